@@ -1,0 +1,20 @@
+"""Where work runs. No stage's result is tied to these settings, so changing them reruns nothing."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+from cueword.limits import bounded
+
+
+@dataclass(frozen=True)
+class RuntimeSettings:
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    workers: int = bounded(0, ge=0)
+    checkpoint_seconds: float = bounded(120.0, ge=0)
+    allow_slow_cpu: bool = False
+
+    @property
+    def processes(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.workers or min(cores or 1, 8)  # a pkuseg worker takes 0.8 GB

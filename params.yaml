@@ -1,0 +1,115 @@
+# Every setting of the pipeline. docs/parameters.md explains the tables and the presets.
+format_version: 1
+
+runtime:  # changing these reruns nothing
+  device: auto  # auto (CUDA when present), cpu or cuda
+  workers: 0  # segmenter processes; 0 is one per core, up to 8
+  checkpoint_seconds: 120  # the most training time that a crash can cost
+  allow_slow_cpu: false  # true lets a model of the paper's size train without a GPU
+
+corpus:
+  files: []  # globs inside data/raw/; with none, the starter corpus is read
+
+clean: {}
+
+filter: {}
+
+split:
+  seed: 1  # orders the posts before some are held out
+  test_posts: 45  # posts held out for the report
+  valid_posts: 45  # posts held out for early stopping
+  max_references: 4  # responses kept for each held-out post
+
+segment:
+  method: pkuseg  # pkuseg, characters, or words (for languages written with spaces)
+  model: ""  # a pkuseg model folder inside data/dictionary/; "" is pkuseg's original model
+  dictionary: ""  # a file inside data/dictionary/ of words to keep whole, one a line
+
+bpe:
+  merges: 500  # merge operations to learn
+  min_count: 1  # rarer subwords are split further, or become UNK
+
+idf:
+  max_unknown_rate: 0.3  # stop if a larger share of any split's tokens is UNK
+
+pmi:
+  min_df: 3  # S2SA-PMI's cue must occur in this many posts and responses
+
+function_words:  # the words that DVS2S can always say
+  source: tagger  # tagger (Chinese parts of speech), or frequency for other languages
+  min_count: 11  # a function word occurs at least this often
+  most_frequent: 700  # how many to take when the source is frequency
+
+vectors:
+  file: ""  # word2vec text inside data/word_vectors/; "" trains word2vec for the metrics
+  width: 64  # of trained vectors
+  epochs: 20  # passes that word2vec makes
+  min_count: 1  # rarer words get no trained vector
+  seed: 1  # for word2vec
+
+network:  # for every model, unless its entry under `models` says otherwise
+  cell: lstm  # lstm or gru
+  embedding: 64  # width of the one table that encoder, decoder and heads share
+  hidden: 128  # width of the recurrent states
+  decoder_layers: 1  # the encoder has one
+  dropout: 0.1  # on embeddings and recurrent outputs
+
+training:  # likewise
+  seed: 1  # initial weights, data order and dropout
+  batch_size: 32  # pairs per step
+  learning_rate: 0.003  # of AdamW, at the start
+  decay: 0.5  # multiplies the rate after each epoch that does not lower validation loss
+  weight_decay: 1.0e-7  # of AdamW
+  clip_norm: 10.0  # gradients are scaled down to this norm
+  max_epochs: 30  # raise it to continue a finished run
+  patience: 4  # stop after this many epochs without a lower validation loss
+  precision: float32  # or bf16, which is used only on a GPU that has it
+
+# Weights to train. `kind` is s2sa, cwdsv, s2sa_pmi or dvs2s. `start` is embeddings (fresh weights,
+# with vectors.file if given) or weights/MODEL. Any key of `network` or `training` may be added.
+models:
+  s2sa: {kind: s2sa, start: embeddings}
+  s2sa_reverse: {kind: s2sa, start: embeddings, reverse: true}  # predicts posts from responses
+  s2sa_pmi: {kind: s2sa_pmi, start: embeddings}
+  cwdsv_base: {kind: cwdsv, start: embeddings}
+  cwdsv_enhanced: {kind: cwdsv, start: embeddings, decoder_layers: 3}
+  dvs2s:
+    kind: dvs2s
+    start: weights/s2sa
+    content_words: 100  # chosen for each post, besides the function words
+    predictor_epochs: 10  # the most passes for the word predictor alone
+    joint_rate: 0.1  # joint training's share of the learning rate
+    samples: 5  # vocabularies drawn per pair in joint training
+    missing_penalty: 5.0  # nats lost for a response's token that its vocabulary lacks
+
+search:  # for every system, unless its entry under `systems` says otherwise
+  beam: 10  # a bundle's default; the pipeline decodes at each of `beams`
+  min_length: 1  # tokens before the end may come
+  max_length: 30  # steps, the end included
+  block_ngram: 3  # no n-gram of this size comes twice; 0 allows repeats
+  normalise_by: length  # the final choice divides log-probability by length or distinct_ids
+  max_cue_idf: null  # a number bans CWDSV's cues with this idf or more
+
+# What responds. `helper` is the reverse model that reranks (MMI), or else the model again.
+# Any key of `search` may be added.
+systems:
+  s2sa: {model: s2sa, helper: s2sa}
+  s2sa_mmi: {model: s2sa, helper: s2sa_reverse, mmi_weight: 1.0}  # λ, the reverse model's share
+  s2sa_pmi: {model: s2sa_pmi, helper: s2sa_pmi}
+  cwdsv_base: {model: cwdsv_base, helper: cwdsv_base}
+  cwdsv_enhanced: {model: cwdsv_enhanced, helper: cwdsv_enhanced}
+  dvs2s: {model: dvs2s, helper: dvs2s}
+
+beams: [5, 10]  # every system answers the test posts at each of these
+
+cost:
+  beams: [1, 20]  # counted as well as `beams`, for the figure
+  posts: 10  # test posts on which FLOPs and activations are counted
+
+bertscore: {}
+
+significance: {}
+
+gate: {}
+
+report: {}

@@ -7,12 +7,31 @@ runtime:  # changing these reruns nothing
   checkpoint_seconds: 120  # the most training time that a crash can cost
   allow_slow_cpu: false  # true lets a model of the paper's size train without a GPU
 
-corpus:
-  files: []  # globs inside data/raw/; with none, the starter corpus is read
+corpus:  # docs/corpus.md lists the layouts; with no file named here, the starter corpus is read
+  files: []  # globs inside data/raw/, or URLs that `cueword configure --corpus` has fetched there
+  train: []  # likewise, for a ready-made split: these feed training only
+  valid: []  # ready-made validation pairs; with none, posts are held out
+  test: []  # ready-made test pairs; with none, posts are held out
+  layout: auto  # or table, dialogues, conv, json or jsonl
+  post_column: ""  # a name, or a number from 1; "" looks for the usual names
+  response_column: ""  # likewise
+  encoding: ""  # such as gb18030; "" detects it
 
-clean: {}
+clean:  # what is cut out of each text, in training and in responding
+  reposts: true  # the 回复…: prefix, and //@ chains
+  emails: true  # e-mail addresses
+  links: true  # URLs, and leftovers such as alink or a bare http
+  mentions: true  # @names, full-width too
+  phones: true  # phone numbers
+  boilerplate: true  # what the platform writes, such as 转发微博 and 图片评论
 
-filter: {}
+filter:  # which pairs are dropped; a limit of 0 is no limit
+  duplicates: true  # keep one copy of each pair
+  min_characters: 1  # of a post or a response, after cleaning
+  max_characters: 200  # likewise
+  max_per_response: 50  # training pairs that may share one response
+  max_per_post: 50  # training pairs that may share one post
+  max_dropped_share: 0.5  # stop if a larger share of the pairs read is dropped; 1 never stops
 
 split:
   seed: 1  # orders the posts before some are held out

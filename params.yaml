@@ -125,10 +125,24 @@ cost:
   beams: [1, 20]  # counted as well as `beams`, for the figure
   posts: 10  # test posts on which FLOPs and activations are counted
 
-bertscore: {}
+bertscore:
+  model: google-bert/bert-base-chinese  # a Hugging Face name, or a folder that holds a BERT model
+  revision: 8f23c25b06e129b6c986331a13d8d025a92cf0ea  # of that name; set it to main when you change the model
+  layers: [9, 10, 11, 12]  # each gives a metric, bertscore_l9 and so on
 
-significance: {}
+significance:
+  baseline: s2sa  # the system that the others are tested against
+  alpha: 0.05  # the level of the tests; intervals cover 1 - alpha
+  resamples: 5000  # of the bootstrap and of the swap test
+  seed: 1  # for those resamples
 
-gate: {}
+gate:  # for `cueword diff --fail-on-regression`
+  margins:  # a significant loss fails the gate when it is larger than this, in the metric's own units
+    bertscore_l9: 0.005  # half a point of similarity to the references
+    distinct_2: 0.02  # two points of variety
 
-report: {}
+report:
+  headline: [bertscore_l9, embedding_average, bleu, distinct_2]  # the metrics of the verdict and the summary
+  min_posts: 300  # with fewer test posts, the report says that it cannot rank systems
+  examples: 8  # test posts in the case study; 0 leaves all corpus text out of the page
+  steps: 12  # decoding steps shown in the figures

@@ -9,10 +9,10 @@ runtime:  # changing these reruns nothing
 
 corpus:  # docs/corpus.md lists the layouts; with no file named here, the starter corpus is read
   files: []  # globs inside data/raw/, or URLs that `cueword configure --corpus` has fetched there
-  train: []  # likewise, for a ready-made split: these feed training only
+  train: []  # likewise, for a ready-made split that is kept as it is
   valid: []  # ready-made validation pairs; with none, posts are held out
   test: []  # ready-made test pairs; with none, posts are held out
-  layout: auto  # or table, dialogues, conv, json or jsonl
+  layout: auto  # or table, turns, dialogues, conv, json or jsonl
   post_column: ""  # a name, or a number from 1; "" looks for the usual names
   response_column: ""  # likewise
   encoding: ""  # such as gb18030; "" detects it

@@ -6,7 +6,7 @@ from typing import Literal
 
 from cueword.limits import bounded
 
-Layout = Literal["auto", "table", "dialogues", "conv", "json", "jsonl"]
+Layout = Literal["auto", "table", "turns", "dialogues", "conv", "json", "jsonl"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class CorpusSettings:
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
-            raise ValueError(f"encoding must be one that Python knows, such as gb18030, not {self.encoding!r}") from None
+            raise ValueError(
+                f"encoding must be one that Python knows, such as gb18030, not {self.encoding!r}"
+            ) from None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,78 @@
+"""Drops pairs, and counts every one under its reason. Pairs are handled as arrays of row numbers."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cueword.corpus.settings import FilterSettings
+from cueword.corpus.texts import Corpus, Numbers
+from cueword.errors import CuewordError
+
+SPARE_REFERENCE = "spare_reference"
+
+_REMEDIES = {
+    "empty": "check the columns with `cueword pairs`, and the rules under `clean`",
+    "too_short": "lower filter.min_characters",
+    "too_long": "raise filter.max_characters",
+    "held_out_post": "remove the copies of held-out posts",
+    "duplicate": "set filter.duplicates to false",
+    "frequent_response": "raise filter.max_per_response",
+    "frequent_post": "raise filter.max_per_post",
+}
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.dropped = Counter(dict.fromkeys([*_REMEDIES, SPARE_REFERENCE], 0))
+
+    def drop(self, rows: Numbers, unwanted: NDArray[np.bool_], reason: str) -> Numbers:
+        self.dropped[reason] += int(unwanted.sum())
+        return rows[~unwanted]
+
+    def refuse_heavy_loss(self, read: int, settings: FilterSettings) -> None:
+        """Spare references do not count: a held-out post is meant to lose them."""
+        lost = sum(self.dropped[reason] for reason in _REMEDIES)
+        if lost / read > settings.max_dropped_share:
+            reason = max(_REMEDIES, key=self.dropped.__getitem__)
+            raise CuewordError(
+                f"{lost:,} of the {read:,} pairs read would be dropped, {self.dropped[reason]:,} of them as {reason}. "
+                f"To keep them, {_REMEDIES[reason]}; to go on without them, raise filter.max_dropped_share"
+            )
+
+
+def within_lengths(corpus: Corpus, settings: FilterSettings, ledger: Ledger) -> Numbers:
+    lengths = pc.utf8_length(corpus.texts).to_numpy()
+    shorter = np.minimum(lengths[corpus.post], lengths[corpus.response])
+    longer = np.maximum(lengths[corpus.post], lengths[corpus.response])
+    rows = ledger.drop(np.arange(len(shorter)), shorter == 0, "empty")
+    rows = ledger.drop(rows, shorter[rows] < settings.min_characters, "too_short")
+    return ledger.drop(rows, longer[rows] > (settings.max_characters or np.inf), "too_long")
+
+
+def without_duplicates(corpus: Corpus, rows: Numbers, settings: FilterSettings, ledger: Ledger) -> Numbers:
+    if not settings.duplicates:
+        return rows
+    return ledger.drop(rows, times_seen(corpus.post[rows], corpus.response[rows]) > 0, "duplicate")
+
+
+def capped(corpus: Corpus, rows: Numbers, settings: FilterSettings, ledger: Ledger) -> Numbers:
+    """The earliest rows stay, so data added later never displaces any."""
+    if settings.max_per_response:
+        rows = ledger.drop(rows, times_seen(corpus.response[rows]) >= settings.max_per_response, "frequent_response")
+    if settings.max_per_post:
+        rows = ledger.drop(rows, times_seen(corpus.post_id[rows]) >= settings.max_per_post, "frequent_post")
+    return rows
+
+
+def times_seen(*keys: Numbers) -> Numbers:
+    """For each row, how many earlier rows have the same keys."""
+    order = np.lexsort(keys)
+    places = np.arange(len(order))
+    starts = np.zeros(len(order), bool)
+    for key in keys:
+        starts[1:] |= np.diff(key[order]) != 0
+    seen = np.empty_like(places)
+    seen[order] = places - np.maximum.accumulate(places * starts)
+    return seen

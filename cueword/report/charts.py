@@ -67,7 +67,7 @@ def lines(
         for system, points in table.groupby("system", sort=False):
             look = looks[str(system)]
             axes.plot(points[x], points[y], color=look.colour, marker=list(look.shape), clip_on=False)
-        axes.set_ylim(0, table[y].max() * 1.08 or 1)
+        axes.set_ylim(0, max(axes.yaxis.get_major_locator().tick_values(0, table[y].max())))
         if x == "beam":
             axes.set_xticks(table[x].unique())
 

@@ -53,11 +53,8 @@ def vocabulary(responses: Path, lineup: Lineup, steps: int) -> pd.DataFrame:
     for beam in lineup.beams:
         for system in lineup.systems:
             table = read_table(responses_file(responses, system, beam), ["vocabulary_sizes"])
-            by_step = pd.DataFrame([sizes[:steps] for sizes in table["vocabulary_sizes"].to_pylist()])
-            rows += [
-                [f"beam {beam}", system, step, sizes.mean(), sizes.count()]
-                for step, (_, sizes) in enumerate(by_step.items(), 1)
-            ]
+            by_step = pd.DataFrame(dict(enumerate(sizes[:steps], 1)) for sizes in table.column(0).to_pylist())
+            rows += [[f"beam {beam}", system, step, sizes.mean(), sizes.count()] for step, sizes in by_step.items()]
     return pd.DataFrame(rows, columns=["panel", "system", "step", "vocabulary", "posts"])
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from cueword.errors import CuewordError
 from cueword.evaluation.catalogue import METRICS
 from cueword.report import charts
 from cueword.report.curves import COMPARABLE, recall_change
@@ -80,6 +81,8 @@ class Report:
         environment.globals.update(METRICS=METRICS, SHARES=SHARES)
         environment.filters.update(code=_code_span, thousands="{:,}".format, percent="{:.1%}".format)
         headline = tabulate(self.scores, self.lineup, self.settings.headline)
+        if missing := [name for name in self.settings.headline if name not in headline.metrics]:
+            raise CuewordError(f"report.headline names {missing[0]}, which was not computed; choose another metric")
         verdict = judge(headline, self.scores.significance["posts"], self.settings.min_posts)
         return environment.get_template(template).render(vars(self), headline=headline, verdict=verdict, **values)
 

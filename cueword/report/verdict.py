@@ -3,26 +3,25 @@
 from dataclasses import dataclass
 from statistics import median
 
-from cueword.errors import CuewordError
 from cueword.evaluation.catalogue import METRICS
 from cueword.report.scoreboard import Outcome, Table, shown
+
+SEEDS = "No test here sees the noise between training seeds: another seed may change the order."
 
 
 @dataclass(frozen=True)
 class Verdict:
-    conclusion: str
+    conclusions: list[str]  # the one that matters most comes first
     findings: dict[str, list[str]]  # for each system that differs from the baseline, how
     cautions: list[str]
 
 
 def judge(headline: Table, posts: int, min_posts: int) -> Verdict:
-    if not headline.metrics:
-        raise CuewordError("report.headline names no metric that was computed; choose from reports/metrics.json")
     systems = list(next(iter(headline.rows.values())))
     findings = {system: found for system in systems if (found := _findings(headline, system))}
     rivals = len(systems) - 1
     if not rivals:
-        return Verdict("There is one system, so there is nothing to compare.", {}, [])
+        return Verdict(["There is one system, so there is nothing to compare."], {}, [])
 
     if not findings:
         conclusion = "No system differs significantly from the baseline on the headline metrics."
@@ -30,15 +29,11 @@ def judge(headline: Table, posts: int, min_posts: int) -> Verdict:
         subject = "The other system" if rivals == 1 else f"{len(findings)} of the {rivals} other systems"
         verb = "differs" if len(findings) == 1 else "differ"
         conclusion = f"{subject} {verb} significantly from the baseline on a headline metric."
-    cautions = [
-        _resolution(headline),
-        "Each model was trained once, and no test here sees the noise between training seeds: "
-        "another seed may change the order.",
-    ]
-    if posts < min_posts:
-        cautions.insert(0, conclusion)
-        conclusion = f"The test set is too small to rank systems: it has {posts:,} of the {min_posts:,} posts needed."
-    return Verdict(conclusion, findings, [caution for caution in cautions if caution])
+    cautions = [*_resolution(headline), SEEDS]
+    if posts >= min_posts:
+        return Verdict([conclusion], findings, cautions)
+    too_small = f"With {posts:,} posts, the test set is too small to rank systems."
+    return Verdict([too_small, conclusion], findings, [f"Hold out {min_posts:,} posts or more.", *cautions])
 
 
 def _findings(headline: Table, system: str) -> list[str]:
@@ -56,13 +51,13 @@ def _differences(headline: Table, system: str, outcome: Outcome) -> list[str]:
     return [f"{METRICS[metric].label} ({', '.join(found)})" for metric, found in sizes.items() if found]
 
 
-def _resolution(headline: Table) -> str:
+def _resolution(headline: Table) -> list[str]:
     metric = headline.metrics[0]
     tested = [cell.score for cell in headline.cells(metric) if "delta" in cell.score]
     if not tested:
-        return ""
+        return []
     margin = shown(metric, median((score["delta_high"] - score["delta_low"]) / 2 for score in tested))
-    return (
+    return [
         f"A difference in {METRICS[metric].label} is typically known to within ±{margin}; "
         "one that is not significant may still be real."
-    )
+    ]

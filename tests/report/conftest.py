@@ -2,6 +2,7 @@
 
 import math
 import random
+from contextlib import chdir
 
 import pyarrow as pa
 import pytest
@@ -9,6 +10,7 @@ from ruamel.yaml import YAML
 
 from cueword.files import write_json
 from cueword.tables import write_table
+from stages import report
 
 MODELS = {
     "s2sa": {"kind": "s2sa"},
@@ -153,3 +155,22 @@ def write_scores(folder, systems, exact, beams, posts):
 @pytest.fixture(scope="session")
 def made_up_run():
     return write_run
+
+
+@pytest.fixture(scope="session")
+def reported(tmp_path_factory):
+    """Runs the stage on a made-up run, and returns the project's folder."""
+
+    def run(**options):
+        folder = tmp_path_factory.mktemp("run")
+        write_run(folder, **options)
+        with chdir(folder):
+            report.main()
+        return folder
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def usual(reported):
+    return reported()

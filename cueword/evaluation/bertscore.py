@@ -1,0 +1,112 @@
+"""BERTScore F1 (Zhang et al. 2020), idf-weighted, for many runs and layers from one pass over the text."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from tqdm import tqdm
+
+from cueword.errors import CuewordError
+
+Sentence = tuple[int, ...]  # word-piece ids, from [CLS] to [SEP]
+
+BLOCK_POSTS = 100  # embeddings are held for one block of posts at a time
+BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
+
+
+class Bert:
+    def __init__(self, folder: Path, layers: Sequence[int], device: torch.device) -> None:
+        import transformers
+
+        transformers.logging.set_verbosity_error()  # else it lists the pretraining heads, which go unused
+        transformers.logging.disable_progress_bar()
+        try:
+            self.tokeniser = transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True)
+            model, loading = transformers.AutoModel.from_pretrained(
+                folder, local_files_only=True, use_safetensors=True, dtype=torch.float32, output_loading_info=True
+            )
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+            raise CuewordError(f"bertscore.model: {folder} does not load ({error}); fetch it again") from None
+        # transformers fills missing weights with random numbers, which would still give plausible scores.
+        if missing := sorted(name for name in loading["missing_keys"] if not name.startswith("pooler.")):
+            raise CuewordError(f"bertscore.model: the weights in {folder} lack {missing[0]}, which its config needs")
+        self.model = model.to(device).eval()
+        self.layers = list(layers)
+        self.device = device
+
+    def encode(self, texts: Iterable[str]) -> dict[str, Sentence]:
+        """A text too long for the model is cut to fit."""
+        distinct = list(dict.fromkeys(texts))
+        limit = min(self.tokeniser.model_max_length, self.model.config.max_position_embeddings)
+        ids = self.tokeniser([text.strip() for text in distinct], truncation=True, max_length=limit)["input_ids"]
+        return dict(zip(distinct, map(tuple, ids), strict=True))
+
+    def embed(self, sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, Tensor]]:
+        """Unit vectors (layers, tokens, width). Batches go by length, so that little is padding."""
+        waiting = sorted(sentences, key=lambda sentence: (-len(sentence), sentence))
+        while waiting:
+            size = max(1, BATCH_TOKENS[self.device.type] // len(waiting[0]))
+            batch, waiting = waiting[:size], waiting[size:]
+            inputs = self.tokeniser.pad(
+                {"input_ids": list(map(list, batch))}, padding_side="right", return_tensors="pt"
+            )
+            hidden = self.model(**inputs.to(self.device), output_hidden_states=True).hidden_states
+            states = torch.nn.functional.normalize(torch.stack([hidden[layer] for layer in self.layers], 1), dim=-1)
+            for sentence, vectors in zip(batch, states, strict=True):
+                yield sentence, vectors[:, : len(sentence)].clone()  # a view would keep the whole batch alive
+
+
+@torch.inference_mode()
+def bert_scores(bert: Bert, runs: Sequence[Sequence[str]], references: Sequence[Sequence[str]]) -> NDArray[np.float64]:
+    """F1 against the best reference, as (runs, posts, layers). An empty text scores 0."""
+    ids = bert.encode(text for texts in (*runs, *references) for text in texts)
+    said = [[ids[text] for text in texts] for texts in zip(*runs, strict=True)]  # by post, then run
+    wanted = [[ids[text] for text in texts] for texts in references]
+    weights = _idf_weights(set(ids.values()), [sentence for post in wanted for sentence in post], bert.device)
+    last_post = {sentence: post for post in range(len(said)) for sentence in said[post] + wanted[post]}
+
+    scores = np.zeros((len(runs), len(said), len(bert.layers)))
+    held: dict[Sentence, Tensor] = {}
+    with tqdm(total=len(last_post), desc="BERTScore", unit="sentence", disable=None) as progress:
+        for start in range(0, len(said), BLOCK_POSTS):
+            block = range(start, min(start + BLOCK_POSTS, len(said)))
+            held = {sentence: vectors for sentence, vectors in held.items() if last_post[sentence] >= start}
+            fresh = {sentence for post in block for sentence in said[post] + wanted[post]} - held.keys()
+            for sentence, vectors in bert.embed(fresh):
+                held[sentence] = vectors
+                progress.update()
+            for post in block:
+                sides = [_pad(sentences[post], held, weights) for sentences in (said, wanted)]
+                scores[:, post] = _best_f1(*sides[0], *sides[1]).cpu().numpy()
+    return scores
+
+
+def _idf_weights(sentences: set[Sentence], references: list[Sentence], device: torch.device) -> dict[Sentence, Tensor]:
+    """Each sentence's weights sum to 1, or to 0 if it has nothing to weigh, as [CLS] [SEP] has not."""
+    frequency = Counter(piece for sentence in references for piece in set(sentence))
+    weights = {}
+    for sentence in sentences:
+        idf = [math.log((len(references) + 1) / (frequency[piece] + 1)) for piece in sentence]
+        weights[sentence] = torch.tensor(idf, device=device) / (sum(idf) or 1)
+    return weights
+
+
+def _pad(sentences: list[Sentence], held: dict[Sentence, Tensor], weights: dict[Sentence, Tensor]) -> list[Tensor]:
+    """Pad with copies of [SEP] that weigh nothing: a repeated token changes no maximum, so no mask is needed."""
+    places = torch.arange(max(map(len, sentences)))
+    vectors = torch.stack([held[sentence][:, places.clamp(max=len(sentence) - 1)] for sentence in sentences])
+    return [vectors, pad_sequence([weights[sentence] for sentence in sentences], batch_first=True)]
+
+
+def _best_f1(said: Tensor, said_weights: Tensor, wanted: Tensor, wanted_weights: Tensor) -> Tensor:
+    cosines = torch.einsum("cliw,rljw->crlij", said, wanted)  # candidate, reference, layer, token, token
+    precision = torch.einsum("crli,ci->crl", cosines.amax(4), said_weights)
+    recall = torch.einsum("crlj,rj->crl", cosines.amax(3), wanted_weights)
+    return (2 * precision * recall / (precision + recall)).nan_to_num(0.0).amax(1)

@@ -1,0 +1,172 @@
+"""The two forms that a metric takes over the test posts. Each knows its interval and its paired test."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import stdtrit
+
+Array = NDArray[np.float64]
+Interval = tuple[float, float]
+
+BLOCK = 200  # resamples worked on at once, which bounds memory
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Seeded resamples of the posts, as blocks of (resamples, posts). Every run gets the same, which pairs them."""
+
+    posts: int
+    resamples: int
+    seed: int
+
+    @cached_property
+    def bootstrap(self) -> list[NDArray[np.uint8]]:
+        """How many times each post is drawn."""
+        random = np.random.default_rng([self.seed, 0])
+        picks = (random.integers(self.posts, size=(size, self.posts)) for size in self._sizes)
+        return [np.array([np.bincount(row, minlength=self.posts) for row in block], np.uint8) for block in picks]
+
+    @cached_property
+    def swaps(self) -> list[NDArray[np.uint8]]:
+        """1 where a post's two responses change sides."""
+        random = np.random.default_rng([self.seed, 1])
+        return [random.integers(2, size=(size, self.posts), dtype=np.uint8) for size in self._sizes]
+
+    @property
+    def _sizes(self) -> list[int]:
+        return [min(BLOCK, self.resamples - start) for start in range(0, self.resamples, BLOCK)]
+
+
+class Estimator(ABC):
+    @property
+    @abstractmethod
+    def value(self) -> float: ...
+
+    @abstractmethod
+    def interval(self, draws: Draws, alpha: float) -> Interval: ...
+
+    @abstractmethod
+    def against(self, before: Self, draws: Draws, alpha: float) -> tuple[Interval, float]:
+        """The interval of this value less `before`'s, and the two-sided p-value of no difference."""
+
+
+@dataclass(frozen=True)
+class Pooled(Estimator):
+    """A function of sums over posts, as means, perplexity and BLEU are. These suit the bootstrap."""
+
+    counts: Array  # (posts, columns)
+    formula: Callable[[Array], Array]  # (resamples, columns) of sums to (resamples,)
+
+    @property
+    def value(self) -> float:
+        return float(self.formula(self.counts.sum(0, keepdims=True))[0])
+
+    def interval(self, draws: Draws, alpha: float) -> Interval:
+        return _percentiles(self._resampled(draws), alpha)
+
+    def against(self, before: Self, draws: Draws, alpha: float) -> tuple[Interval, float]:
+        if not (changed := int((self.counts != before.counts).any(1).sum())):
+            return (0.0, 0.0), 1.0
+        delta, deltas = self.value - before.value, self._resampled(draws) - before._resampled(draws)
+        # The bootstrap of a few posts is overconfident (of one, it is certain). No exact paired test can
+        # say more than that all the posts which changed went one way, so neither may this one.
+        return _percentiles(deltas, alpha), max(_p_value(deltas - delta, delta), 0.5 ** (changed - 1))
+
+    def _resampled(self, draws: Draws) -> Array:
+        return self.formula(np.concatenate([block @ self.counts for block in draws.bootstrap]))
+
+
+def ratio(numerators: Any, denominators: Any, then: Callable[[Array], Array] = np.asarray) -> Pooled:
+    counts = np.column_stack(np.broadcast_arrays(numerators, denominators)).astype(np.float64)
+    return Pooled(counts, lambda sums: then(sums[:, 0] / np.maximum(sums[:, 1], 1)))
+
+
+@dataclass(frozen=True)
+class Variety(Estimator):
+    """A share that depends on what recurs between posts.
+
+    A bootstrap sample repeats posts, so it looks far less varied than any real test set. The jackknife
+    and the swap test never hold a post twice.
+    """
+
+    items: Sequence[Sequence[str]]  # each post's distinct items
+    sizes: Array  # each post's part of the denominator
+
+    @abstractmethod
+    def numerator(self, counts: NDArray[np.int32]) -> NDArray[Any]:
+        """From the number of posts that hold each item: (items, resamples) to (resamples,)."""
+
+    @abstractmethod
+    def fragile(self, counts: NDArray[np.int32]) -> NDArray[np.bool_]:
+        """Whether the numerator falls by one when an item, held by this many posts, loses one of them."""
+
+    @property
+    def value(self) -> float:
+        return float(self._share(self._counts[:, None], self.sizes.sum())[0])
+
+    def interval(self, draws: Draws, alpha: float) -> Interval:
+        return _jackknife(self.value, self.left_out(), alpha, lowest=0.0)
+
+    def against(self, before: Self, draws: Draws, alpha: float) -> tuple[Interval, float]:
+        delta = self.value - before.value
+        both = _incidence([*self.items, *before.items])
+        ours, theirs = both[:, : draws.posts], both[:, draws.posts :]
+        gains, growth = theirs - ours, before.sizes - self.sizes  # what we get when a post changes sides
+        if not gains.count_nonzero() and not growth.any():
+            return (0.0, 0.0), 1.0
+        our_counts, their_counts = (side.sum(1, dtype=np.int32)[:, None] for side in (ours, theirs))
+        deltas = []
+        for swaps in draws.swaps:
+            gained, grown = gains @ swaps.T, swaps @ growth
+            ours_now = self._share(our_counts + gained, self.sizes.sum() + grown)
+            deltas.append(ours_now - self._share(their_counts - gained, before.sizes.sum() - grown))
+        interval = _jackknife(delta, self.left_out() - before.left_out(), alpha, lowest=-1.0)
+        return interval, _p_value(np.concatenate(deltas), delta)
+
+    def left_out(self) -> Array:
+        """The value without each post in turn."""
+        lost = self._holders.T @ self.fragile(self._counts)
+        shares: Array = (self.numerator(self._counts[:, None]) - lost) / np.maximum(self.sizes.sum() - self.sizes, 1)
+        return shares
+
+    @cached_property
+    def _holders(self) -> csr_array:
+        return _incidence(self.items)
+
+    @cached_property
+    def _counts(self) -> NDArray[np.int32]:
+        return np.asarray(self._holders.sum(1), np.int32)
+
+    def _share(self, counts: NDArray[np.int32], size: Any) -> Array:
+        return np.asarray(self.numerator(counts) / np.maximum(size, 1))
+
+
+def _incidence(items: Sequence[Sequence[str]]) -> csr_array:
+    """(items, posts), with 1 where the post holds the item."""
+    numbers: dict[str, int] = {}
+    rows = np.array([numbers.setdefault(item, len(numbers)) for item in chain.from_iterable(items)], np.int64)
+    posts = np.repeat(np.arange(len(items)), [len(each) for each in items])
+    return csr_array((np.ones(len(rows), np.int32), (rows, posts)), shape=(len(numbers), len(items)))
+
+
+def _percentiles(values: Array, alpha: float) -> Interval:
+    low, high = np.quantile(values, [alpha / 2, 1 - alpha / 2])
+    return float(low), float(high)
+
+
+def _jackknife(value: float, left_out: Array, alpha: float, lowest: float) -> Interval:
+    freedom = len(left_out) - 1
+    reach = float(stdtrit(freedom, 1 - alpha / 2) * np.sqrt(freedom * left_out.var())) if freedom else np.inf
+    return max(value - reach, lowest), min(value + reach, 1.0)
+
+
+def _p_value(by_chance: Array, observed: float) -> float:
+    """Ties count as extreme, and so does the observation itself, so that p is never 0."""
+    return float((np.count_nonzero(np.abs(by_chance) >= abs(observed) - 1e-12) + 1) / (len(by_chance) + 1))

@@ -1,0 +1,46 @@
+"""Score every run, test it against the baseline, and keep the per-post numbers that `cueword diff` needs."""
+
+from pathlib import Path
+
+from cueword.contracts.metrics import check_metrics, check_scores
+from cueword.errors import plain_errors
+from cueword.evaluation.held_out import read_held_out, runs_of
+from cueword.evaluation.scores import estimators, to_text
+from cueword.evaluation.scoring import Scorer, metric_values
+from cueword.evaluation.signature import signature
+from cueword.evaluation.significance import SignificanceSettings, significance
+from cueword.files import publishing_folder, read_json, write_json, write_text
+from cueword.settings import load, read_params
+
+VECTORS = Path("data/vectors/vectors.parquet")
+VOCABULARY = Path("data/ids/vocabulary.parquet")
+
+
+def main() -> None:
+    settings = load("significance", SignificanceSettings)
+    runs = runs_of(read_params())
+    test = read_held_out(Path("data/pairs/test.parquet"))
+    words = read_held_out(Path("data/words/test.parquet"))
+    responses = {run: test.read_responses(Path("data/responses"), run) for run in runs}
+    measures = {run.system: read_json(Path(f"data/measures/{run.system}.json")) for run in runs}
+    bert = read_json(Path("data/bertscore/model.json"))["bert"]
+
+    tables = Scorer(test, words, Path("data/bertscore/scores.parquet"), VECTORS, VOCABULARY).score(responses, measures)
+    summary = check_scores(tables, len(test.ids))
+    estimated = {run: estimators(table) for run, table in tables.items()}
+    metrics = metric_values(estimated, measures)
+    tests = significance(estimated, len(test.ids), settings)
+    summary += check_metrics(metrics, tests)
+
+    with publishing_folder(Path("reports/scores")) as folder:
+        for run, table in tables.items():
+            write_text(folder / f"{run}.tsv", to_text(table))
+    write_json(Path("reports/signature.json"), signature(test, words, bert, VECTORS, VOCABULARY))
+    write_json(Path("reports/significance.json"), tests)
+    write_json(Path("reports/metrics.json"), metrics)
+    write_json(Path("data/checks/metrics.json"), summary)
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()

@@ -1,0 +1,74 @@
+import json
+import shutil
+
+import bert_score
+import numpy as np
+import pytest
+import torch
+
+from cueword.errors import CuewordError
+from cueword.evaluation import bertscore
+from cueword.evaluation.bert_model import BertSettings, locate_bert
+from cueword.evaluation.bertscore import Bert, bert_scores
+from cueword.settings import load
+from tests.evaluation.synthetic import write_tiny_bert
+
+CPU = torch.device("cpu")
+REFERENCES = [
+    ["带伞吧", "我没带伞了", "又下雨了，真烦"],
+    ["我想吃火锅了"],
+    ["吃吧吃吧", "带伞吧"],
+    ["OK，明天见😀", "好"],
+]
+RUNS = [["记得带伞", "我也想吃", "我也想吃", "明天见"], ["带伞吧", "火锅 hot pot！", "好", "我也想吃"]]
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return write_tiny_bert(tmp_path_factory.mktemp("tiny"), "".join(map("".join, REFERENCES + RUNS)))
+
+
+def package_scores(folder, layer, runs, references):
+    scorer = bert_score.BERTScorer(str(folder), layer, device="cpu", nthreads=0, use_fast_tokenizer=True, idf=True)
+    scorer.compute_idf([text for texts in references for text in texts])
+    return [scorer.score(run, references)[2].numpy() for run in runs]
+
+
+def test_the_default_model_agrees_with_the_bert_score_package(pytestconfig):
+    folder = locate_bert(load("bertscore", BertSettings, pytestconfig.rootpath / "params.yaml"))
+    ours = bert_scores(Bert(folder, [9, 12], CPU), RUNS, REFERENCES)
+    for column, layer in enumerate([9, 12]):
+        np.testing.assert_allclose(ours[..., column], package_scores(folder, layer, RUNS, REFERENCES), atol=1e-4)
+
+
+def test_texts_longer_than_the_model_are_cut_as_the_package_cuts_them(tiny):
+    runs, references = [["带伞吧" * 50, "好", "火锅", "明天见"]], [*REFERENCES[:3], ["明天" * 99]]
+    ours = bert_scores(Bert(tiny, [2], CPU), runs, references)
+    np.testing.assert_allclose(ours[..., 0], package_scores(tiny, 2, runs, references), atol=1e-4)
+
+
+def test_empty_texts_score_nothing(tiny):
+    scores = bert_scores(Bert(tiny, [1, 3], CPU), [["", " \u200b", "好", "好"]], [["好"], ["吃"], [""], ["", "好"]])
+    np.testing.assert_allclose(scores[0], [[0, 0], [0, 0], [0, 0], [1, 1]], atol=1e-5)
+
+
+def test_blocks_and_batches_change_no_score_and_embed_each_sentence_once(tiny, monkeypatch):
+    bert = Bert(tiny, [1, 3], CPU)
+    whole = bert_scores(bert, RUNS, REFERENCES)
+    monkeypatch.setattr(bertscore, "BLOCK_POSTS", 1)
+    monkeypatch.setitem(bertscore.BATCH_TOKENS, "cpu", 12)
+    batches = []
+    bert.model.register_forward_hook(lambda _, __, output: batches.append(len(output.last_hidden_state)))
+    np.testing.assert_allclose(bert_scores(bert, RUNS, REFERENCES), whole, atol=1e-5)
+    assert sum(batches) == len({text for texts in RUNS + REFERENCES for text in texts})
+
+
+def test_missing_and_damaged_weights_are_refused(tiny, tmp_path):
+    folder = shutil.copytree(tiny, tmp_path / "copy")
+    config = json.loads((folder / "config.json").read_bytes())
+    (folder / "config.json").write_bytes(json.dumps(config | {"num_hidden_layers": 4}).encode())
+    with pytest.raises(CuewordError, match=r"lack encoder\.layer\.3"):
+        Bert(folder, [1], CPU)
+    (folder / "model.safetensors").write_bytes((tiny / "model.safetensors").read_bytes()[:5000])
+    with pytest.raises(CuewordError, match="does not load"):
+        Bert(folder, [1], CPU)

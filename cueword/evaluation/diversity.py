@@ -1,4 +1,4 @@
-"""How varied responses are: distinct-n (Li et al. 2016), the share of the ten commonest, and echoes of the post."""
+"""How varied responses are: distinct-n (Li et al. 2016) and the share of the ten commonest."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -34,11 +34,3 @@ class TopShare(Variety):
 
 def ngrams(words: Sequence[str], n: int) -> list[tuple[str, ...]]:
     return [tuple(words[start : start + n]) for start in range(len(words) - n + 1)]
-
-
-def echoes(post: str, response: str) -> bool:
-    return _letters(post) == _letters(response)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold() or text

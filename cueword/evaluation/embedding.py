@@ -60,5 +60,4 @@ def _extremes(vectors: Array) -> Array:
 
 
 def _unit(vectors: Array) -> Array:
-    lengths: Array = np.sqrt((vectors * vectors).sum(-1, keepdims=True))
-    return vectors / np.maximum(lengths, 1e-30)
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))

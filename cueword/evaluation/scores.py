@@ -1,6 +1,7 @@
 """A run's table of per-post scores, which git holds, and the metrics that follow from it alone."""
 
 import io
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,11 @@ def to_text(scores: pd.DataFrame) -> str:
 
 
 def from_text(text: str) -> pd.DataFrame:
-    return pd.read_csv(io.StringIO(text), sep="\t", dtype=dict.fromkeys(HASHED, str), keep_default_na=False)
+    """Raises ValueError for text that is cut short or holds anything but numbers beside the pseudonyms."""
+    if not text.endswith("\n"):
+        raise ValueError("it is cut short")
+    types = defaultdict(lambda: "float64", dict.fromkeys(HASHED, "str"))
+    return pd.read_csv(io.StringIO(text), sep="\t", dtype=types, keep_default_na=False)
 
 
 def similarities(scores: pd.DataFrame) -> list[str]:

@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from cueword.corpus.texts import post_id
 from cueword.errors import CuewordError
 from cueword.evaluation.bleu import bleu_counts
-from cueword.evaluation.diversity import echoes, ngrams
+from cueword.evaluation.diversity import ngrams
 from cueword.evaluation.embedding import Array, embedding_scores, read_vectors
 from cueword.evaluation.estimators import Estimator
 from cueword.evaluation.held_out import HeldOut, Run
@@ -67,7 +68,7 @@ class Scorer:
                     "idf_sum": idf[ids].sum(),
                     "steps": len(sizes),
                     "vocabulary_sum": sum(sizes),
-                    "echo": int(echoes(post, response)),
+                    "echo": int(post_id(response) == post_id(post)),
                     "unfinished": int(not columns["finished"][row]),
                     "response": names.response(response),
                     "unigrams": names.ngrams(ngrams(words, 1)),

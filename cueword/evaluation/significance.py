@@ -77,6 +77,6 @@ def significance(runs: Mapping[Run, Mapping[str, Estimator]], posts: int, settin
         "baseline": settings.baseline,
         "posts": posts,
         "alpha": settings.alpha,
-        "correction": "Holm's method, for each metric over its comparisons with the baseline at all beams",
+        "correction": "Holm's method, for each metric over all systems and beams",
         "scores": dict(scores),
     }

@@ -1,0 +1,138 @@
+"""Lays a diff out as sections, and writes them for a terminal or as Markdown."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from rich.box import SIMPLE_HEAD
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from cueword.evaluation.significance import Result
+
+COLOURS = {"better": "green", "worse": "red", "not comparable": "yellow"}
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+class Quoted(str):
+    """Text from a corpus or from params.yaml, which must not act as markup."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    notes: Sequence[str] = ()
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+
+
+def print_terminal(diff: Result) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 200  # a log or a pipe has no edge to wrap at
+    for section in _sections(diff):
+        console.print(Text(_visible(section.title), style="bold"))
+        for note in section.notes:
+            console.print(Text(_visible(note)))
+        if section.rows:
+            table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1))
+            for name in section.header:
+                table.add_column(name, overflow="fold")
+            for row in section.rows:
+                table.add_row(*(Text(_visible(cell)) for cell in row), style=COLOURS.get(row[-1]))
+            console.print(table)
+        console.print()
+
+
+def to_markdown(diff: Result) -> str:
+    blocks: list[str] = []
+    for section in _sections(diff):
+        blocks += [f"{'###' if blocks else '##'} {_markdown(section.title)}", *map(_markdown, section.notes)]
+        if section.rows:
+            rows = [section.header, ["---"] * len(section.header), *section.rows]
+            blocks.append("\n".join(f"| {' | '.join(map(_markdown, row))} |" for row in rows))
+    return "\n\n".join(blocks)
+
+
+def _sections(diff: Result) -> Iterator[Section]:
+    changes = diff["metrics"]
+    notes = [f"{side.capitalize()}: {_names(diff[side])}." for side in ("added", "dropped") if diff[side]]
+    for reason in dict.fromkeys(change["reason"] for change in changes if "reason" in change):
+        metrics = dict.fromkeys(change["metric"] for change in changes if change.get("reason") == reason)
+        notes.append(f"Not comparable, because {reason}: {', '.join(metrics)}.")
+    runs = [(name, list(run)) for name, run in groupby(changes, lambda change: _names([change]))]
+    if same := [name for name, run in runs if all(change["verdict"] == "unchanged" for change in run)]:
+        notes.append(f"No metric changed: {', '.join(same)}.")
+    if any(change["verdict"] != "unchanged" and "p" in change for change in changes):
+        notes.append(
+            f"Paired tests on {diff['posts']} posts, with {100 * (1 - diff['alpha']):g}% intervals. p is adjusted by "
+            f"{diff['correction']}. The tests do not see the noise between training seeds."
+        )
+    yield Section(f"{_side(diff['before'])} → {_side(diff['after'])}", notes)
+
+    rows = [[Quoted(each["key"]), _setting(each, "before"), _setting(each, "after")] for each in diff["parameters"]]
+    yield Section("Parameters", [] if rows else ["None changed."], ["Key", "Before", "After"], rows)
+
+    for name, run in runs:
+        if name not in same:
+            header = ["Metric", "Before", "After", "Change", "Interval", "p", "Verdict"]
+            yield Section(name, [], header, [_metric_row(change) for change in run])
+
+    title = "Responses that changed most"
+    if diff["responses"] is None:
+        yield Section(title, ["They are not on this machine. To get them from a remote: dvc fetch --all-commits"])
+    elif diff["responses"]:
+        yield Section(
+            title, [], ["System", "Post", "Before", "After", "Change"], list(map(_example, diff["responses"]))
+        )
+
+    yield Section(f"Gate: {'passed' if diff['gate']['passed'] else 'failed'}", diff["gate"]["reasons"])
+
+
+def _side(side: Result) -> str:
+    named = side["commit"] and not side["commit"].startswith(side["name"])
+    return f"{side['name']} ({side['commit'][:7]})" if named else str(side["name"])
+
+
+def _names(runs: Sequence[Result]) -> str:
+    return ", ".join(f"{run['system']} {run['beam']}" for run in runs)
+
+
+def _setting(change: Result, side: str) -> str:
+    return Quoted(json.dumps(change[side], ensure_ascii=False, default=str)) if side in change else "absent"
+
+
+def _number(number: float | None, sign: str = "") -> str:
+    if number is None:
+        return ""
+    return format(number, sign + (".4f" if abs(number) < 10 else ".2f" if abs(number) < 1e5 else ".3e"))
+
+
+def _metric_row(change: Result) -> list[str]:
+    values = [_number(change["before"]), _number(change["after"]), _number(change.get("delta"), "+")]
+    test = ["", ""]
+    if "p" in change:
+        interval = " to ".join(_number(change[end], "+") for end in ("delta_low", "delta_high"))
+        test = [interval, f"{change['p_adjusted']:.3f}" if change["p_adjusted"] >= 0.001 else "<0.001"]
+    return [change["metric"], *values, *test, change["verdict"]]
+
+
+def _example(change: Result) -> list[str]:
+    moved = f"{_number(change['delta'], '+')} {change['metric']}" if change["metric"] else ""
+    return [_names([change]), *(Quoted(change[key]) for key in ("post", "before", "after")), moved]
+
+
+def _visible(text: str) -> str:
+    """Control characters are spelt out, since they can drive a terminal or break a table."""
+    return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _markdown(text: str) -> str:
+    if not isinstance(text, Quoted):
+        return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", _visible(text))
+    # A code span, because a forge makes links and @mentions even of escaped text.
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return " ".join([fence, _visible(text).replace("|", "\\|"), fence])

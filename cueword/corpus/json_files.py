@@ -1,5 +1,6 @@
 """Reads JSON Lines, and JSON that is a list of records or an object keyed by split or by id."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -58,12 +59,20 @@ def _records(cursor: JsonCursor, settings: CorpusSettings) -> Iterator[tuple[int
             if holds_records:
                 found = True
                 yield line, item, _SPLIT_KEYS.get(key.lower(), "")
-            else:
+            elif keyed or isinstance(item, dict):
                 turns.append(item)
+            else:
+                raise UnclearError("the list holds bare values, not dialogues. Put each dialogue's turns in a list")
         if turns:
             rest[key] = turns
     if rest and not found:
         yield start, rest if keyed else rest[""], ""
+    elif "columns" in rest:
+        raise UnclearError('its column names stand apart from its rows. Save it with orient="records"')
+    elif others := [key for key, value in rest.items() if isinstance(value, dict | list)]:
+        logging.warning(
+            "%s: %d keys hold no dialogue and are left out, %r first", cursor.document, len(others), others[0]
+        )
 
 
 def _dialogues(document: Document, line: int, record: Any, settings: CorpusSettings) -> list[list[str]]:

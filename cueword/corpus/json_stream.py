@@ -25,7 +25,7 @@ def parse_line(document: Document, number: int, line: str) -> Any:
 
 class JsonCursor:
     def __init__(self, document: Document) -> None:
-        self._document = document
+        self.document = document
         self._pieces = document.pieces()
         self._text = ""
         self._at = 0
@@ -43,7 +43,7 @@ class JsonCursor:
 
     def value(self) -> Any:
         self.peek()
-        value, end = _decode(self._document, self.line, self._text, self._at)
+        value, end = _decode(self.document, self.line, self._text, self._at)
         self._advance(end)
         return value
 
@@ -74,7 +74,7 @@ class JsonCursor:
 
     def _expected(self, what: str) -> CuewordError:
         cause = f"expecting {what}" if self.peek() else "the file is cut short"
-        return _broken(self._document, self.line, cause)
+        return _broken(self.document, self.line, cause)
 
     def _advance(self, end: int) -> None:
         self.line += self._text.count("\n", self._at, end)

@@ -17,7 +17,7 @@ from cueword.corpus.streams import Document, refusal
 Source = tuple[Path] | tuple[Path, Path]  # one file, or a file of posts and a file of responses
 Pair = tuple[str, str, str]  # post, response, and the split that the file gives it or ""
 
-_LAYOUT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".conv": "conv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
+_LAYOUT_OF_SUFFIX = {".conv": "conv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
 _JSON_START = re.compile(r'[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*+"(\\.|[^"\\])*+"\s*[,\]]')
 _ONE_COLUMN = (
     "it has one column, so no post has a response. Separate the two with a tab, put blank lines between dialogues, "
@@ -82,8 +82,10 @@ def _layout(document: Document, settings: CorpusSettings) -> str:
 
 
 def _json_layout(document: Document) -> str | None:
-    """JSON Lines is often named .json, and either may be named .txt."""
+    """JSON and JSON Lines often bear each other's extension, or .txt."""
     start = list(islice((piece for piece in document.pieces() if piece.strip()), 3))
+    if document.suffix in (".jsonl", ".ndjson"):
+        return "json" if start and start[0].strip() in ("[", "{") else "jsonl"
     if document.suffix != ".json" and not _JSON_START.match("".join(start)[:10_000]):
         return None
     if len(start) > 1:

@@ -40,7 +40,7 @@ def is_turns_key(key: str) -> bool:
 
 @lru_cache(maxsize=256)
 def pair_keys(keys: tuple[str, ...], settings: CorpusSettings) -> tuple[str, str] | None:
-    columns = numbered_columns(settings) or find_columns(keys, settings)
+    columns = find_columns(keys, settings) or (None if any(map(is_turns_key, keys)) else numbered_columns(settings))
     return (keys[columns[0]], keys[columns[1]]) if columns and max(columns) < len(keys) else None
 
 

@@ -28,13 +28,15 @@ def filled(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def find_header(rows: Sequence[Row], settings: CorpusSettings) -> tuple[int, tuple[int, int]] | None:
-    """The header's place in `rows` and its two columns. Only narrower rows, such as titles, may be above it."""
-    widest = 0
-    for place, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
-        width = len(_used(cells))
-        if width > widest and (columns := find_columns(cells, settings)):
+    """The header's place in `rows` and its two columns. Above it are titles: narrower, or set off by a gap."""
+    for place, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
+        if columns := find_columns(cells, settings):
+            if (
+                any(len(_used(above)) >= len(_used(cells)) for _, above in rows[:place])
+                and rows[place - 1][0] == line - 1
+            ):
+                raise UnclearError(f"this looks like data, but line {line} looks like the header. Move the header up")
             return place, columns
-        widest = max(widest, width)
     return None
 
 
@@ -55,8 +57,10 @@ def table_dialogues(
             yield from _pairs(file, body, columns, len(names))
         elif columns_given := numbered_columns(settings):
             yield from _pairs(file, chain(sample, rows), columns_given, len(first))
-        elif settings.post_column or has_usual_name(first) or _has_number_column(sample):
+        elif settings.post_column or has_usual_name(first):
             raise unknown_columns(first, settings)
+        elif _has_number_column(sample):
+            raise UnclearError(f"one of its columns holds only numbers, and no header names the others. {NAME_THEM}")
         elif tabbed and _holds_dialogues(sample):
             yield from (_trimmed(cells) for _, cells in chain(sample, rows))
         else:
@@ -104,7 +108,7 @@ def _holds_dialogues(sample: Sequence[Row]) -> bool:
 def _has_number_column(sample: Sequence[Row]) -> bool:
     """A first or last column of ids or labels must not be taken for text."""
     rows = [_trimmed(cells) for _, cells in sample[1:]]
-    return len(rows) > 1 and any(all(_NUMBER.fullmatch(cells[end]) for cells in rows) for end in (0, -1))
+    return len(rows) > 2 and any(all(_NUMBER.fullmatch(cells[end]) for cells in rows) for end in (0, -1))
 
 
 def _used(cells: list[str]) -> list[int]:

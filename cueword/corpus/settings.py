@@ -1,6 +1,5 @@
 """Which files are the corpus, which of their pairs are kept, and how they are split."""
 
-import codecs
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,7 +26,7 @@ class CorpusSettings:
         if any(isinstance(column, int) and column < 1 for column in columns):
             raise ValueError("post_column and response_column count from 1")
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise ValueError(
                 f"encoding must be one that Python knows, such as gb18030, not {self.encoding!r}"

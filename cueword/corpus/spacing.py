@@ -9,6 +9,6 @@ _NEEDLESS_SPACE = regex.compile(rf" (?:(?!{LATIN})|(?<!{LATIN} ))")
 
 
 def normalise_spacing(text: str) -> str:
-    """Runs of whitespace become one space. Beside Han characters, only one between Latin letters or digits stays."""
+    """Runs of whitespace become one space. In a text with Han characters, it stays only between two `LATIN`."""
     text = " ".join(text.split())
     return _NEEDLESS_SPACE.sub("", text) if " " in text and _HAN.search(text) else text

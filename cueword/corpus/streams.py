@@ -1,6 +1,7 @@
 """From a file, compressed or not, to its text. Faults are told by file and line."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -13,14 +14,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+from charset_normalizer import from_bytes
 
 from cueword.errors import CuewordError
 
 MAX_CHARACTERS = 1_000_000  # in a line, a quoted field or a JSON record
 SAMPLE_BYTES = 1 << 17
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
+_ENCODINGS = ["utf_8", "gb18030", "cp950", "cp1252"]
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -64,23 +65,22 @@ class Document:
 
     @cached_property
     def head(self) -> bytes:
-        """The first bytes, cut before a line end or a quote so that they end on a whole character."""
         with self.binary() as file:
-            head = file.read(SAMPLE_BYTES)
-        if len(head) < SAMPLE_BYTES:
-            return head
-        # In UTF-16, characters start at even offsets, and DC to DF mark the second half of an emoji.
-        ends = (at for at in range(len(head) - 2, 0, -2) if head[at] in b'\n\r"' and not 0xDC <= head[at + 1] <= 0xDF)
-        return head[: next(ends, len(head))]
+            return file.read(SAMPLE_BYTES)
 
     @cached_property
     def encoding(self) -> str:
         if self.given_encoding:
             return self.given_encoding
-        match = charset_normalizer.from_bytes(
-            self.head, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-        ).best()
-        return match.encoding if match else "utf_8"  # strict decoding then names the line at fault
+        sample = self.head
+        if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf_16"
+        if len(sample) == SAMPLE_BYTES:  # it must end on a whole character
+            sample = sample[: max(map(sample.rfind, b'\n\r"'))]
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+        fitting = [name for match in matches for name in match.could_be_from_charset]
+        # Bytes are almost never UTF-8 by chance. If nothing fits, strict decoding names the line at fault.
+        return "utf_8" if "utf_8" in fitting or not fitting else fitting[0]
 
     def pieces(self) -> Iterator[str]:
         """The text, in lines with their ends. A line past the limit comes in several pieces."""

@@ -15,7 +15,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from cueword.corpus.cleaning import RULES, CleanSettings, prepare_and_report
+from cueword.corpus.cleaning import EDITS, CleanSettings, prepare_and_report
 from cueword.tables import BATCH_ROWS
 
 Numbers = NDArray[np.integer[Any]]
@@ -72,7 +72,7 @@ def _distinct_raw_texts(pairs: Iterable[tuple[str, str, Origin]]) -> tuple[pa.Ar
 
 
 def _prepared(raw: pa.Array, counts: Numbers, settings: CleanSettings) -> tuple[list[pa.Array], dict[str, int]]:
-    chunks, edited = [], Counter(dict.fromkeys(RULES, 0))
+    chunks, edited = [], Counter(dict.fromkeys(EDITS, 0))
     counted = enumerate(tqdm(_values(raw), "cleaning", len(raw), unit=" texts", unit_scale=True, disable=None))
     while batch := list(islice(counted, BATCH_ROWS)):
         texts = []

@@ -39,8 +39,9 @@ def print_terminal(diff: Result) -> None:
             console.print(Text(_visible(note)))
         if section.rows:
             table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1))
-            for name in section.header:
-                table.add_column(name, overflow="fold")
+            for name, *cells in zip(section.header, *section.rows, strict=True):
+                prose = any(" " in cell or isinstance(cell, Quoted) for cell in cells)
+                table.add_column(name, overflow="fold", no_wrap=not prose)  # names and numbers stay whole
             for row in section.rows:
                 table.add_row(*(Text(_visible(cell)) for cell in row), style=COLOURS.get(row[-1]))
             console.print(table)
@@ -79,7 +80,7 @@ def _sections(diff: Result) -> Iterator[Section]:
     for name, run in runs:
         if name not in same:
             header = ["Metric", "Before", "After", "Change", "Interval", "p", "Verdict"]
-            yield Section(name, [], header, [_metric_row(change) for change in run])
+            yield Section(name, [], header, [_metric_row(c) for c in run if c["verdict"] != "unchanged"])
 
     title = "Responses that changed most"
     if diff["responses"] is None:

@@ -1,6 +1,6 @@
 """Embedding Average, Vector Extrema and Greedy Matching (Liu et al. 2016), on whole words."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,8 @@ from cueword.tables import read_batches
 
 Array = NDArray[np.float64]
 Words = Sequence[str]
+
+NAMES = ("embedding_average", "embedding_extrema", "embedding_greedy")
 
 
 def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
@@ -25,39 +27,33 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
     return vectors
 
 
-def average(said: Array, wanted: Array) -> float:
-    return float(_unit(said.sum(0)) @ _unit(wanted.sum(0)))
+def embedding_scores(
+    responses: Sequence[Words], references: Sequence[Words], vectors: Mapping[str, Array]
+) -> list[dict[str, float]]:
+    """For each response to one post, each similarity to its best reference.
+
+    Words with no vector are skipped. With none left on either side, the score is 0.
+    """
+    wanted = [rows for words in references if len(rows := _directions(words, vectors))]
+    scores = []
+    for words in responses:
+        said = _directions(words, vectors)
+        best = np.max([_similarities(said, each) for each in wanted], axis=0) if len(said) and wanted else np.zeros(3)
+        scores.append(dict(zip(NAMES, best.tolist(), strict=True)))
+    return scores
 
 
-def extrema(said: Array, wanted: Array) -> float:
-    return float(_unit(_extremes(said)) @ _unit(_extremes(wanted)))
+def _directions(words: Words, vectors: Mapping[str, Array]) -> Array:
+    """Unit rows: the sentence's average, its extrema, and then its words."""
+    known = np.array([vectors[word] for word in words if word in vectors])
+    if not len(known):
+        return known
+    high, low = known.max(0), known.min(0)
+    rows = np.vstack([known.sum(0), np.where(high > -low, high, low), known])
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30))
 
 
-def greedy(said: Array, wanted: Array) -> float:
-    cosines = _unit(said) @ _unit(wanted).T
-    return float(cosines.max(0).mean() + cosines.max(1).mean()) / 2
-
-
-SIMILARITIES: dict[str, Callable[[Array, Array], float]] = {
-    "embedding_average": average,
-    "embedding_extrema": extrema,
-    "embedding_greedy": greedy,
-}
-
-
-def embedding_scores(response: Words, references: Sequence[Words], vectors: Mapping[str, Array]) -> dict[str, float]:
-    """Each similarity to its best reference. Words with no vector are skipped; with none left, the score is 0."""
-    said, *wanted = (np.array([vectors[w] for w in words if w in vectors]) for words in (response, *references))
-    return {
-        name: max((similarity(said, each) for each in wanted if len(said) and len(each)), default=0.0)
-        for name, similarity in SIMILARITIES.items()
-    }
-
-
-def _extremes(vectors: Array) -> Array:
-    high, low = vectors.max(0), vectors.min(0)
-    return np.where(high > -low, high, low)
-
-
-def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))
+def _similarities(said: Array, wanted: Array) -> tuple[float, float, float]:
+    cosines = said @ wanted.T
+    words = cosines[2:, 2:]
+    return cosines[0, 0], cosines[1, 1], (words.max(0).mean() + words.max(1).mean()) / 2

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from tqdm import tqdm
 
 from cueword.corpus.texts import post_id
 from cueword.errors import CuewordError
@@ -35,15 +36,14 @@ class Scorer:
     def score(self, responses: Mapping[Run, Columns], measures: Measures) -> dict[Run, pd.DataFrame]:
         """A table for each run, in the order of the posts' pseudonyms."""
         self.test.require(self.words.ids, "the segmented test set")
-        sentences = chain(*self.words.references, *(columns["words"] for columns in responses.values()))
-        vectors = read_vectors(self.vectors, set(chain.from_iterable(sentences)))
+        embedding = self._embedding(responses)
         idf = read_table(self.vocabulary, ["idf"])["idf"].to_numpy()
         bert = read_table(self.bertscore).to_pandas()
         tables = {}
-        for run, columns in responses.items():
+        for run, columns in tqdm(responses.items(), desc="Scoring", unit="run", disable=None):
             ours = bert[bert["run"] == str(run)].reset_index(drop=True)
             self.test.require(ours["post_id"], f"{self.bertscore}, for {run},")
-            table = ours.drop(columns=["run", "post_id"]).join(self._from_responses(columns, vectors, idf))
+            table = ours.drop(columns=["run", "post_id"]).join(embedding[run]).join(self._counts(columns, idf))
             if likelihood := measures[run.system]["likelihood"]:
                 self.test.require(likelihood["post_ids"], f"the likelihood of {run.system}")
                 table = table.assign(loss=likelihood["loss"], target_tokens=likelihood["tokens"])
@@ -51,17 +51,21 @@ class Scorer:
             tables[run] = table[order].round(DECIMALS).sort_values("post", ignore_index=True)
         return tables
 
-    def _from_responses(self, columns: Columns, vectors: Mapping[str, Array], idf: Array) -> pd.DataFrame:
+    def _embedding(self, responses: Mapping[Run, Columns]) -> dict[Run, pd.DataFrame]:
+        said = list(zip(*(columns["words"] for columns in responses.values()), strict=True))  # by post, then run
+        vectors = read_vectors(self.vectors, {word for words in chain(*said, *self.words.references) for word in words})
+        scores = [embedding_scores(*post, vectors) for post in zip(said, self.words.references, strict=True)]
+        return {run: pd.DataFrame([post[place] for post in scores]) for place, run in enumerate(responses)}
+
+    def _counts(self, columns: Columns, idf: Array) -> pd.DataFrame:
         names = Pseudonyms(self.test)
         rows = []
         for row, post in enumerate(self.test.posts):
-            response, words, ids, sizes = (
-                columns[key][row] for key in ("response", "words", "ids", "vocabulary_sizes")
-            )
+            response, words, ids = columns["response"][row], columns["words"][row], columns["ids"][row]
+            sizes = columns["vocabulary_sizes"][row]
             rows.append(
                 {
                     "post": names.post(post),
-                    **embedding_scores(words, self.words.references[row], vectors),
                     **bleu_counts(response, self.test.references[row]),
                     "words": len(words),
                     "tokens": len(ids),

@@ -10,23 +10,27 @@ VECTORS = {
 }
 
 
+def score(response, references):
+    return embedding_scores([response], references, VECTORS)[0]
+
+
 def test_values_worked_out_on_paper():
     # a + b = (-1, 3), and their extremes are (-4, 3). With c, a has cosine 0 and b has 0.6.
-    assert embedding_scores(["a", "b"], [["c"]], VECTORS) == pytest.approx(
+    assert score(["a", "b"], [["c"]]) == pytest.approx(
         {"embedding_average": 3 / sqrt(10), "embedding_extrema": 0.6, "embedding_greedy": (0.3 + 0.6) / 2}
     )
 
 
 def test_each_similarity_takes_its_own_best_reference():
-    assert embedding_scores(["a", "b"], [["c"], ["b"]], VECTORS) == pytest.approx(
+    assert score(["a", "b"], [["c"], ["b"]]) == pytest.approx(
         {"embedding_average": 3 / sqrt(10), "embedding_extrema": 1, "embedding_greedy": (0.1 + 1) / 2}
     )
 
 
 def test_unknown_words_are_skipped_and_an_unknown_reference_is_never_the_best():
-    assert list(embedding_scores(["?", "a"], [["?"], ["b", "?"]], VECTORS).values()) == pytest.approx([-0.8] * 3)
+    assert list(score(["?", "a"], [["?"], ["b", "?"]]).values()) == pytest.approx([-0.8] * 3)
 
 
 @pytest.mark.parametrize("response", [[], ["?"], ["z"]])
 def test_a_response_without_vectors_scores_nothing(response):
-    assert list(embedding_scores(response, [["a"]], VECTORS).values()) == [0, 0, 0]
+    assert list(score(response, [["a"]]).values()) == [0, 0, 0]

@@ -45,6 +45,10 @@ def test_each_rule_cuts_its_own_and_can_be_switched_off(rule, text, expected):
     assert prepare(text, CleanSettings(**only_this | {rule: False})) == normalise_spacing(text)
 
 
+def test_a_flood_of_boilerplate_does_not_stall_cleaning():
+    assert prepare("图片评论 " * 1000 + "好", CleanSettings()).endswith("好")
+
+
 def test_one_cut_may_bare_another():
     assert prepare("回复@小熊:图片评论 http://example.com/x", CleanSettings()) == ""
 

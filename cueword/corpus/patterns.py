@@ -66,7 +66,7 @@ RULES = {
     # Inside a sentence these phrases are ordinary words, as in 为什么不能图片评论.
     "boilerplate": _rule(
         "[转轉] ?[发發]|[图圖] ?片|分 ?享|[网網] ?[页頁]|[详詳] ?情|在.{0,5}[:：]|Repost",
-        rf"(?:^|(?<=[。！？!?#\]~～…]))(?: ?{_PLATFORM}(?: ?[:：])?)++(?: ?[。.])?(?= ?(?:$|[(（#\[]))",  # a sentence alone
+        rf"(?:^|(?<=[。！？!?#\]~～…]))(?: ?{_PLATFORM}(?: ?[:：])?)++(?: ?[。.])?(?= ?(?:$|[(（#\[]))",  # alone
         rf"^{_PLATFORM} ?[:：]|[【\[(（] ?{_PLATFORM} ?[】\])）]",
         rf"^{_PLATFORM}(?<=[^ ]{{4}}) | {_PLATFORM}(?<=[^ ]{{4}})$",  # set off by a space, in unsegmented text
         rf"[(（] ?{_phrases('分享自')}[^()（）]{{0,40}}(?:[)）]|$)",

@@ -40,7 +40,7 @@ RULES = {
         "/ ?/|／／|回 ?[复覆復]",
         rf"^(?:{_REPLY} ?(?:[@＠][^:：，。！？]{{1,60}}|[A-Za-z0-9_-]{{1,30}} ?)?[:：] ?)+",
         r"(?<![:/])(?:/ ?/|／／) ?[@＠].*",
-        rf"(?<![:/])/ ?/ ?[:：].*|/?:{_REPLY}:.*",  # chains whose names were already taken out
+        rf"(?<![:/])/ ?/ ?[:：].*|/?: ?{_REPLY}:.*",  # chains whose names were already taken out
     ),
     "emails": _rule(
         "[@＠]",

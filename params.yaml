@@ -5,7 +5,6 @@ runtime:  # changing these reruns nothing
   device: auto  # auto (CUDA when present), cpu or cuda
   workers: 0  # segmenter processes; 0 is one per core, up to 8
   checkpoint_seconds: 120  # the most training time that a crash can cost
-  allow_slow_cpu: false  # true lets a model of the paper's size train without a GPU
 
 corpus:  # docs/corpus.md lists the layouts; with no file named here, the starter corpus is read
   files: []  # globs inside data/raw/, or URLs that `cueword configure --corpus` has fetched there
@@ -55,9 +54,8 @@ pmi:
   min_df: 3  # S2SA-PMI's cue must occur in this many posts and responses
 
 function_words:  # the words that DVS2S can always say
-  source: tagger  # tagger (Chinese parts of speech), or frequency for other languages
   min_count: 11  # a function word occurs at least this often
-  most_frequent: 700  # how many to take when the source is frequency
+  most_frequent: 700  # taken in place of parts of speech, when the corpus is not Chinese
 
 vectors:
   file: ""  # word2vec text inside data/word_vectors/; "" trains word2vec for the metrics
@@ -77,6 +75,7 @@ training:  # likewise
   seed: 1  # initial weights, data order and dropout
   batch_size: 32  # pairs per step
   learning_rate: 0.003  # of AdamW, at the start
+  half_life: 0  # steps in which the rate halves; 0 keeps it level
   decay: 0.5  # multiplies the rate after each epoch that does not lower validation loss
   weight_decay: 1.0e-7  # of AdamW
   clip_norm: 10.0  # gradients are scaled down to this norm
@@ -105,6 +104,7 @@ search:  # for every system, unless its entry under `systems` says otherwise
   beam: 10  # a bundle's default; the pipeline decodes at each of `beams`
   min_length: 1  # tokens before the end may come
   max_length: 30  # steps, the end included
+  max_post_length: 256  # tokens of a post that are read
   block_ngram: 3  # no n-gram of this size comes twice; 0 allows repeats
   normalise_by: length  # the final choice divides log-probability by length or distinct_ids
   max_cue_idf: null  # a number bans CWDSV's cues with this idf or more

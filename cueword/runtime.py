@@ -12,7 +12,6 @@ class RuntimeSettings:
     device: Literal["auto", "cpu", "cuda"] = "auto"
     workers: int = bounded(0, ge=0)
     checkpoint_seconds: float = bounded(120.0, ge=0)
-    allow_slow_cpu: bool = False
 
     @property
     def processes(self) -> int:

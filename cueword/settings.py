@@ -21,6 +21,16 @@ def load(section: str, cls: type[T], file: Path = PARAMS) -> T:
     return validate(read_params(file).get(section, {}), cls, section)
 
 
+def table_entry(section: str, name: str) -> dict[str, Any]:
+    """One entry of a table such as `models`, which its reader completes and validates."""
+    table = read_params().get(section)
+    if not isinstance(table, dict) or name not in table:
+        raise CuewordError(f"{section}: there is no entry named {name}{suggestion(name, table or ())}")
+    if not isinstance(table[name], dict):
+        raise CuewordError(f"{section}.{name}: must hold keys and values")
+    return dict(table[name])
+
+
 def read_params(file: Path = PARAMS) -> dict[str, Any]:
     try:
         params = YAML(typ="safe", pure=True).load(file)  # YAML 1.2, as DVC reads it
@@ -39,6 +49,11 @@ def validate(values: object, cls: type[T], where: str) -> T:
     except ValidationError as error:
         faults = [_describe(fault, keys_of(cls), where) for fault in error.errors()]
         raise CuewordError("\n".join(faults)) from None
+
+
+def refuse_unknown(keys: Iterable[object], known: list[str], prefix: str = "") -> None:
+    if faults := [f"{prefix}{key}: unknown key{suggestion(str(key), known)}" for key in keys if key not in known]:
+        raise CuewordError("\n".join(faults))
 
 
 def keys_of(cls: type) -> list[str]:

@@ -1,6 +1,6 @@
 """Runs a Great Expectations suite, and stops the stage with a readable reason if it fails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,11 @@ def enforce(table: str, facts: pd.DataFrame, expectations: Sequence[Expectation]
     if faults := sorted(_describe(result) for result in results if not result.success):
         raise ContractError("\n  ".join([f"{table} failed validation. It must hold that:", *faults]))
     return [{"table": table, "rows": len(facts), "checks": sorted(str(each.description) for each in suite)}]
+
+
+def gathered(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """The facts of a table that was read in batches."""
+    return pd.concat(list(frames) or [pd.DataFrame()], ignore_index=True)
 
 
 def holds(column: str, description: str) -> Expectation:

@@ -1,0 +1,65 @@
+"""CWDSV: predicts the rarest token still to come, and says tokens no rarer until it has said that one."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from cueword.models.batch import Batch, Examples
+from cueword.models.choice import Choice, PrefixChoice
+from cueword.models.decoder import once_per_id
+from cueword.models.prefix import Prefixes
+from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State, count_ids, log_frequencies
+from cueword.models.settings import NetworkSettings
+from cueword.text.vocabulary import EOS
+
+
+class CWDSV(Seq2Seq):
+    stages = ("cue", "token")
+    heads = 2
+
+    def __init__(self, settings: NetworkSettings, size: int, tables: Mapping[str, Tensor]) -> None:
+        super().__init__(settings, size, tables)
+        self.cue_bias = nn.Parameter(torch.zeros(size))
+        self.cue_to_token_head = nn.Linear(settings.embedding, settings.embedding, bias=False)
+        self.say_cue_now = nn.Linear(settings.embedding, 1)
+
+    def start_biases(self, examples: Examples) -> None:
+        assert examples.cues is not None
+        tokens, cues = examples.responses.append(EOS).values, examples.cues.values
+        said = tokens == cues  # each predicted cue is said exactly once
+        cue_counts, token_counts = count_ids(cues[said], self.size), count_ids(tokens[~said], self.size)
+        self.cue_bias.data.copy_(log_frequencies(cue_counts))
+        self.token_bias.data.copy_(log_frequencies(token_counts))
+        self.say_cue_now.bias.data.fill_(((cue_counts[EOS + 1 :].sum() + 1) / (token_counts.sum() + 1)).log())
+
+    def force(self, batch: Batch) -> list[tuple[PrefixChoice, Tensor]]:
+        for_cue, for_token = self.forced_readout(batch, batch.last_cues).chunk(2, dim=1)
+        live = torch.ones_like(batch.tokens, dtype=torch.bool)
+        return [
+            (self._choose_cue(for_cue, Latest(batch.last_tokens, batch.last_cues, live)), batch.cues),
+            (self._choose_token(for_token, batch.cues, live), batch.tokens),
+        ]
+
+    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]:
+        if stage == "cue":
+            state = self.advance(state, latest)
+            return state, self._choose_cue(state.readout.chunk(2, dim=1)[0], latest)
+        return state, self._choose_token(state.readout.chunk(2, dim=1)[1][state.parents], latest.cue, latest.live)
+
+    def cue_chain(self, tokens: list[int], cues: list[int]) -> list[int]:
+        return [cue for step, cue in enumerate(cues) if step == 0 or tokens[step - 1] == cues[step - 1]]
+
+    def _choose_cue(self, readout: Tensor, latest: Latest) -> PrefixChoice:
+        """Equation 7: over ids up to the last cue once that has been said. Until then it is copied."""
+        due = latest.token == latest.cue
+        stops = torch.where(latest.cue == EOS, self.size, latest.cue + 1) * (due & latest.live)
+        copied = torch.zeros_like(stops, dtype=self.cue_bias.dtype).masked_fill(due, -torch.inf)
+        return PrefixChoice(Prefixes(readout.tanh(), self.embedding.weight, self.cue_bias, stops), latest.cue, copied)
+
+    def _choose_token(self, readout: Tensor, cues: Tensor, live: Tensor) -> PrefixChoice:
+        """Equation 8: over ids below the cue, EOS excepted, and the cue with a learned scalar for its bias."""
+        features = (readout + once_per_id(lambda ids: self.cue_to_token_head(self.embedding(ids)), cues)).tanh()
+        cue_logits = (features * self.embedding(cues)).sum(1) + self.say_cue_now(features)[:, 0]
+        prefixes = Prefixes(features, self.embedding.weight, self.token_bias, cues * live, first=EOS + 1)
+        return PrefixChoice(prefixes, cues, cue_logits)

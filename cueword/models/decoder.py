@@ -1,0 +1,95 @@
+"""The recurrence of equation 3, for training and for search.
+
+The paper multiplies [k; y; c] by one matrix for the gates, and [y; c; h] by one for each head. Here
+each source has its own columns of those matrices, so its product can be made once and shared: a
+token's among the rows that hold it, a post's among all steps, a hypothesis's among its children.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from cueword.models.attention import Attention, Memory
+from cueword.models.cells import CELLS, CellState
+from cueword.models.settings import NetworkSettings
+
+
+def once_per_id(function: Callable[[Tensor], Tensor], ids: Tensor) -> Tensor:
+    distinct, places = ids.unique(return_inverse=True)
+    return function(distinct).index_select(0, places)
+
+
+class Decoder(nn.Module):
+    def __init__(self, settings: NetworkSettings, heads: int, cued: bool) -> None:
+        super().__init__()
+        self.cell = CELLS[settings.cell]
+        hidden, gates, readout = settings.hidden, self.cell.gates * settings.hidden, heads * settings.embedding
+        self.widths = [gates, readout]
+        self.attention = Attention(hidden)
+        self.from_token = nn.Linear(settings.embedding, gates + readout)
+        self.from_cue = nn.Linear(settings.embedding, gates, bias=False) if cued else None
+        self.from_context = nn.Linear(hidden, gates + readout, bias=False)
+        self.from_state = nn.ModuleList(nn.Linear(hidden, gates) for _ in range(settings.decoder_layers))
+        self.from_below = nn.ModuleList(nn.Linear(hidden, gates) for _ in range(settings.decoder_layers - 1))
+        self.from_hidden = nn.Linear(hidden, readout, bias=False)
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def first_layers(self, last_encoded: Tensor) -> list[CellState]:
+        return [(last_encoded,) * self.cell.parts for _ in self.from_state]
+
+    def inputs(self, embedding: nn.Embedding, tokens: Tensor, cues: Tensor) -> Tensor:
+        """The share of the gates and the heads that comes from the last token and the cue."""
+        inputs = once_per_id(lambda ids: self.from_token(self.dropout(embedding(ids))), tokens)
+        if (from_cue := self.from_cue) is None:
+            return inputs
+        return inputs + once_per_id(lambda ids: pad(from_cue(self.dropout(embedding(ids))), (0, self.widths[1])), cues)
+
+    def force(self, encoded: Tensor, last: Tensor, lengths: Tensor, inputs: Tensor, sizes: list[int]) -> Tensor:
+        """Teacher forcing: the heads' readout for every target, [N, heads * E]."""
+        memory, layers = self.attention.remember(encoded, encoded, lengths), self.first_layers(last)
+        hiddens, readouts = [], []
+        for step_inputs in inputs.split(sizes):
+            if len(step_inputs) < len(memory.keys):
+                going = slice(len(step_inputs))
+                memory, layers = memory.take(going), [tuple(part[going] for part in state) for state in layers]
+            layers, readout = self._step(memory, self.from_context, layers, lambda rows: rows, step_inputs)
+            hiddens.append(layers[-1][0])
+            readouts.append(readout)
+        return self._read(torch.cat(readouts), torch.cat(hiddens))
+
+    def remember(self, encoded: Tensor, lengths: Tensor) -> Memory:
+        """For search. A beam mixes a post's states many times, so they are projected before the mixing."""
+        return self.attention.remember(encoded, self.from_context(encoded), lengths)
+
+    def advance(
+        self, memory: Memory, layers: list[CellState], parents: Tensor, inputs: Tensor
+    ) -> tuple[list[CellState], Tensor]:
+        """One step of search, in which each hypothesis continues the row of `layers` that is its parent."""
+        distinct, places = parents.unique(return_inverse=True)
+        layers = [tuple(part[distinct] for part in state) for state in layers]
+        layers, readout = self._step(memory, lambda mixed: mixed, layers, lambda rows: rows[places], inputs)
+        return layers, self._read(readout, layers[-1][0])
+
+    def _step(
+        self,
+        memory: Memory,
+        project: Callable[[Tensor], Tensor],
+        layers: list[CellState],
+        to_children: Callable[[Tensor], Tensor],
+        inputs: Tensor,
+    ) -> tuple[list[CellState], Tensor]:
+        context = project(self.attention(memory, to_children(self.attention.query(layers[-1][0]))))
+        gates, readout = (inputs + context).split(self.widths, dim=1)
+        updated: list[CellState] = []
+        for depth, state in enumerate(layers):
+            if depth:
+                gates = self.from_below[depth - 1](self.dropout(updated[-1][0]))
+            from_state = to_children(self.from_state[depth](state[0]))
+            updated.append(self.cell.update(gates, from_state, tuple(map(to_children, state))))
+        return updated, readout
+
+    def _read(self, readout: Tensor, hidden: Tensor) -> Tensor:
+        from_hidden: Tensor = self.from_hidden(self.dropout(hidden))
+        return readout + from_hidden

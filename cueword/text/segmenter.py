@@ -1,0 +1,81 @@
+"""Prepared text to words. A segmenter is a folder, so that a bundle can carry it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import regex
+
+from cueword.corpus.streams import Document
+from cueword.errors import CuewordError
+from cueword.files import read_json, write_json, write_text
+from cueword.text.pkuseg_model import WHEEL_SHA256, copy_model, original_model
+from cueword.text.words import SPACED_LETTER, restore_spacing
+
+# pkuseg would cut Weibo's emoticon tags, and emoji of several code points, into pieces.
+_KEPT_WHOLE = regex.compile(
+    r"(\[(?:\p{Han}[\p{Han}A-Za-z]{0,7}|[A-Za-z]{1,8}\p{Han}{0,6})\]"
+    r"|(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d#*]\ufe0f?\u20e3)\X)"
+)
+_PATTERNS = {
+    "characters": r"[^ ]\p{M}*",
+    "words": rf"{SPACED_LETTER}+(?:['’]{SPACED_LETTER}+)*|[\p{{L}}\p{{M}}]+|\.{{2,}}|[^ ]\p{{M}}*",
+}
+
+
+@dataclass(frozen=True)
+class SegmentSettings:
+    method: Literal["pkuseg", "characters", "words"] = "pkuseg"
+    model: str = ""
+    dictionary: str = ""
+
+    def __post_init__(self) -> None:
+        if self.method != "pkuseg" and (self.model or self.dictionary):
+            raise ValueError("`model` and `dictionary` belong to the pkuseg method")
+
+
+def check_sources(settings: SegmentSettings, sources: Path) -> None:
+    """Make sure that all a segmenter needs is at hand."""
+    if settings.dictionary and not (sources / settings.dictionary).is_file():
+        raise CuewordError(f"segment.dictionary: there is no file {sources / settings.dictionary}")
+    if settings.model:
+        names = {path.name for path in (sources / settings.model).glob("*")}
+        if "weights.npz" not in names or not names & {"features.pkl", "features.msgpack"}:
+            raise CuewordError(f"segment.model: {sources / settings.model} must hold weights.npz and features.pkl")
+    elif settings.method == "pkuseg":
+        original_model()
+
+
+def save_segmenter(settings: SegmentSettings, sources: Path, folder: Path) -> None:
+    check_sources(settings, sources)
+    original = settings.method == "pkuseg" and not settings.model
+    write_json(folder / "segmenter.json", {"method": settings.method, "original": WHEEL_SHA256 if original else None})
+    if settings.model:
+        copy_model(sources / settings.model, folder)
+    if settings.dictionary:
+        # A frequency or a part of speech may follow the word, as in jieba's dictionaries.
+        lines = Document(sources / settings.dictionary).lines()
+        words = {fields[0] for line in lines if (fields := line.split())}
+        write_text(folder / "dictionary.txt", "".join(f"{word}\n" for word in sorted(words)))
+
+
+class Segmenter:
+    def __init__(self, folder: Path) -> None:
+        identity = read_json(folder / "segmenter.json")
+        self._cut: Callable[[str], list[str]]
+        if identity["method"] == "pkuseg":
+            from spacy_pkuseg import pkuseg
+
+            dictionary = folder / "dictionary.txt"
+            self._cut = pkuseg(
+                model_name=str(original_model() if identity["original"] else folder.resolve()),
+                user_dict=str(dictionary) if dictionary.exists() else "default",
+            ).cut
+        else:
+            self._cut = regex.compile(_PATTERNS[identity["method"]], regex.VERSION1).findall
+
+    def __call__(self, text: str) -> list[str]:
+        parts = _KEPT_WHOLE.split(text)  # the odd ones are tags and emoji
+        pieces = (piece for index, part in enumerate(parts) for piece in ([part] if index % 2 else self._cut(part)))
+        return restore_spacing(text, pieces)

@@ -1,0 +1,94 @@
+"""Segments a corpus: each distinct sentence once, on several processes, keeping what is finished."""
+
+import multiprocessing
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cueword.errors import CuewordError
+from cueword.text.segmenter import Segmenter
+
+WORD_LIST = pa.list_(pa.string())
+WORDS_SCHEMA = pa.schema({"post_id": pa.string(), "post": WORD_LIST, "response": WORD_LIST, "extra": pa.bool_()})
+_CHUNK = 2000  # sentences: about a second of pkuseg
+_SEPARATOR = "\t"  # prepared text has none
+
+
+class CorpusSegmenter:
+    def __init__(self, folder: Path, pool: ProcessPoolExecutor, memory: sqlite3.Connection) -> None:
+        self._folder, self._pool, self._memory = folder, pool, memory
+        memory.execute("PRAGMA journal_mode = WAL")
+        memory.execute("PRAGMA synchronous = NORMAL")
+        memory.execute("CREATE TABLE IF NOT EXISTS sentences (text TEXT PRIMARY KEY, words TEXT) WITHOUT ROWID")
+
+    def segment(self, pairs: pa.RecordBatch, advance: Callable[[float], object]) -> pa.RecordBatch:
+        """Turn both sides into lists of words, reporting progress in pairs."""
+        coded = pa.concat_arrays([pairs["post"], pairs["response"]]).dictionary_encode()
+        texts = coded.dictionary.to_pylist()
+        words = self._recall(texts)
+        new = [text for text in texts if text not in words]
+        advance(len(pairs) * len(words) / len(texts))
+        for done in self._pool.map(_cut, [self._folder] * len(new), _chunks(new)):
+            with self._memory:
+                self._memory.executemany("INSERT OR IGNORE INTO sentences VALUES (?, ?)", done.items())
+            words |= done
+            advance(len(pairs) * len(done) / len(texts))
+        sides = pc.split_pattern(pa.array([words[text] for text in texts]), _SEPARATOR).take(coded.indices)
+        columns = [pairs["post_id"], sides[: len(pairs)], sides[len(pairs) :], pairs["extra"]]
+        return pa.record_batch(columns, schema=WORDS_SCHEMA)
+
+    def _recall(self, texts: list[str]) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for chunk in _chunks(texts):
+            slots = ",".join("?" * len(chunk))
+            found.update(self._memory.execute(f"SELECT text, words FROM sentences WHERE text IN ({slots})", chunk))
+        return found
+
+
+@contextmanager
+def corpus_segmenter(folder: Path, finished: Path, processes: int) -> Iterator[CorpusSegmenter]:
+    """`finished` keeps the sentences that this very segmenter has cut, in this run or an earlier one."""
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
+    try:
+        with closing(sqlite3.connect(finished / "sentences.sqlite")) as memory:
+            yield CorpusSegmenter(folder, pool, memory)
+    except BrokenProcessPool:
+        raise CuewordError(
+            "a segmenter process died, most likely for lack of memory: each takes 0.8 GB. "
+            "Lower runtime.workers and run again; finished sentences are kept"
+        ) from None
+    except sqlite3.Error as error:
+        raise CuewordError(f"could not keep segmented sentences in {finished}: {error}") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _chunks(texts: list[str]) -> list[list[str]]:
+    return [texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK)]
+
+
+_segmenter = cache(Segmenter)
+
+
+def _cut(folder: Path, texts: list[str]) -> dict[str, str]:
+    return {text: _SEPARATOR.join(_segmenter(folder)(text)) for text in texts}
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever once their parent is killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

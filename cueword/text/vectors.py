@@ -1,0 +1,103 @@
+"""Word vectors: the fixed table of the embedding metrics, and a start for the models' embeddings.
+
+The metrics' table comes from raw data alone, so that scores stay comparable as extra data grows.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from cueword.errors import CuewordError
+from cueword.limits import bounded
+from cueword.tables import SPLITS, read_batches, split_file
+from cueword.text.vector_file import VectorFile
+from cueword.text.vocabulary import Vocabulary
+
+_SIDES = ("post", "response")
+
+
+@dataclass(frozen=True)
+class VectorSettings:
+    file: str = ""
+    width: int = bounded(128, ge=1)
+    epochs: int = bounded(5, ge=1)
+    min_count: int = bounded(2, ge=1)
+    seed: int = bounded(1, ge=0, lt=2**32)
+
+
+def given_width(settings: VectorSettings, folder: Path) -> int | None:
+    """The width of the user's vectors, if they gave a file."""
+    if not settings.file:
+        return None
+    if not (folder / settings.file).is_file():
+        raise CuewordError(f"vectors.file: there is no file {folder / settings.file}")
+    return VectorFile(folder / settings.file).width
+
+
+def read_tables(path: Path, words: Path, vocabulary: Vocabulary) -> tuple[pa.Table, pa.Table]:
+    """The file's vectors for the corpus's words, and for the vocabulary's ids."""
+    batches = (batch for split in SPLITS for batch in _raw_batches(split_file(words, split)))
+    corpus = {word for batch in batches for side in _SIDES for word in batch[side].flatten().unique().to_pylist()}
+    file = VectorFile(path)
+    found = file.read({text.strip(" ") for text in (*corpus, *vocabulary.texts)})
+    by_word = {word: found[key] for word in corpus if (key := word.strip(" ")) in found}
+    by_id = {index: found[key] for (text, _), index in vocabulary.ids.items() if (key := text.strip(" ")) in found}
+    if not by_word or not by_id:
+        raise CuewordError(f"vectors.file: {path} has none of the corpus's words. Is it for another language?")
+    share = vocabulary.counts[list(by_id)].sum() / vocabulary.counts.sum()
+    print(f"{path.name} has {len(by_word):,} of {len(corpus):,} words, and covers {share:.1%} of training tokens")
+    return _table("word", pa.string(), by_word, file.width), _table("id", pa.int32(), by_id, file.width)
+
+
+def train_tables(words: Path, settings: VectorSettings) -> tuple[pa.Table, pa.Table]:
+    """word2vec on the training split, and no embeddings, which then start at random."""
+    from gensim.models import Word2Vec  # a second to import, and not needed with the user's own file
+
+    # Only one worker gives the same vectors every time.
+    model = Word2Vec(vector_size=settings.width, min_count=settings.min_count, seed=settings.seed, workers=1)
+    sentences = _Sentences(split_file(words, "train"))
+    model.build_vocab(sentences)
+    if not len(model.wv):
+        raise CuewordError(f"vectors.min_count: no word occurs {settings.min_count} times; lower it")
+    model.train(sentences, total_examples=model.corpus_count, epochs=settings.epochs)
+    by_word = {word: model.wv[word] for word in model.wv.index_to_key}
+    return _table("word", pa.string(), by_word, settings.width), _table("id", pa.int32(), {}, 1)
+
+
+class _Sentences:
+    """A table's texts as lists of words, as often as asked. A post counts once for a run of its responses."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._passes = path, 0
+
+    def __iter__(self) -> Iterator[list[str]]:
+        self._passes += 1
+        last_post = None
+        with tqdm(desc=f"word2vec, pass {self._passes}", unit=" pairs", unit_scale=True, leave=False) as bar:
+            for batch in _raw_batches(self._path):
+                # Joining in Arrow and splitting in Python is much quicker than converting lists.
+                texts = (pc.binary_join(batch[side], "\t").to_pylist() for side in _SIDES)
+                for post, response in zip(*texts, strict=True):
+                    if post != last_post:
+                        yield post.split("\t")
+                    yield response.split("\t")
+                    last_post = post
+                bar.update(len(batch))
+
+
+def _raw_batches(path: Path) -> Iterator[pa.RecordBatch]:
+    return (batch.filter(pc.invert(batch["extra"])) for batch in read_batches(path))
+
+
+def _table(
+    key: str, key_type: pa.DataType, vectors: Mapping[str, NDArray[np.float32]] | Mapping[int, NDArray[np.float32]], width: int
+) -> pa.Table:
+    keys, rows = zip(*sorted(vectors.items()), strict=True) if vectors else ((), ())
+    column = pa.FixedSizeListArray.from_arrays(np.array(rows, np.float32).ravel(), width)
+    return pa.table({key: pa.array(keys, key_type), "vector": column})

@@ -1,0 +1,53 @@
+"""Words that remember their spacing, so that text comes back exactly in any language.
+
+A space between two letters of a spaced script goes without saying. Any other space is kept on the
+punctuation or symbol beside it: `Hi, you (two)` is `Hi`, `, `, `you`, ` (`, `two`, `)`. A word is
+thus spelt one way wherever it stands.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+
+import regex
+
+from cueword.corpus.spacing import normalise_spacing
+
+SPACED_LETTER = r"[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\ufe0f\u20e3ー]]"
+
+
+def restore_spacing(text: str, pieces: Iterable[str]) -> list[str]:
+    """Turn a segmenter's pieces, which have lost the text's spaces, into words."""
+    words: list[str] = []
+    position = 0
+    for piece in pieces:
+        spaced = text[position] == " "
+        position += spaced + len(piece)
+        if not words:
+            words.append(piece)
+        elif _implies_space(words[-1], piece):
+            if spaced:
+                words.append(piece)
+            else:
+                words[-1] += piece  # a cut inside `iPhone15` would come back as a space
+        elif spaced and _is_spaced_letter(words[-1][-1]):
+            words.append(" " + piece)
+        else:
+            words[-1] += " " * spaced
+            words.append(piece)
+    return words
+
+
+def join_words(words: Iterable[str]) -> str:
+    text = ""
+    for word in words:
+        text += " " + word if text and _implies_space(text, word) else word
+    return normalise_spacing(text)
+
+
+def _implies_space(left: str, right: str) -> bool:
+    return _is_spaced_letter(left[-1]) and _is_spaced_letter(right[0])
+
+
+@cache
+def _is_spaced_letter(character: str) -> bool:
+    return bool(regex.match(SPACED_LETTER, character, regex.VERSION1))

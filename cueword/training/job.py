@@ -1,0 +1,73 @@
+"""One model's training from folders of ids to a folder of weights, on any machine that has torch."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+
+from cueword.errors import CuewordError
+from cueword.files import checksums, fingerprint, publishing_folder, write_json
+from cueword.models.batch import Examples
+from cueword.models.kinds import KINDS, WEIGHTS, read_tables, save_model
+from cueword.models.seq2seq import Seq2Seq
+from cueword.models.settings import NetworkSettings
+from cueword.tables import read_table, row_count
+from cueword.training.batches import read_examples
+from cueword.training.loop import Sitting, Trainer
+from cueword.training.settings import TrainingSettings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    kind: str
+    start: str
+    network: NetworkSettings
+    training: TrainingSettings
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Recipe":
+        network = KINDS[values["kind"]].Settings(**values["network"])
+        return cls(values["kind"], values["start"], network, TrainingSettings(**values["training"]))
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Recipe
+    ids: Path
+    labels: Path
+    start: Path  # another model's weights, or a table of embeddings that may be empty
+
+    def fingerprint(self) -> str:
+        """Of all that decides the course of the run. The epoch limit decides only where it stops."""
+        recipe = replace(self.recipe, training=replace(self.recipe.training, max_epochs=1))
+        inputs = [checksums(folder) for folder in (self.ids, self.labels, self.start)]
+        return fingerprint(asdict(recipe), inputs, torch.__version__.partition("+")[0])
+
+    def run(self, sitting: Sitting, device: torch.device, output: Path) -> bool:
+        """Train, and publish the best weights. False if the time budget ended the run."""
+        recipe = self.recipe
+        torch.manual_seed(recipe.training.seed)
+        size = row_count(self.ids / "vocabulary.parquet")
+        model = KINDS[recipe.kind](recipe.network, size, read_tables(self.labels))
+        train, valid = (model.view(read_examples(self.ids, self.labels, split)) for split in ("train", "valid"))
+        self._initialise(model, train)
+        trainer = Trainer(model.to(device), train, valid, recipe.training, sitting)
+        finished = trainer.run()
+        with publishing_folder(output) as draft:
+            save_model(model, draft)
+            write_json(draft / "history.json", trainer.progress.history)
+        return finished
+
+    def _initialise(self, model: Seq2Seq, examples: Examples) -> None:
+        model.start_biases(examples)
+        if (self.start / WEIGHTS).exists():
+            model.load_state_dict(load_file(self.start / WEIGHTS), strict=False)  # what it lacks stays fresh
+        elif len(table := read_table(self.start / "embeddings.parquet")):
+            vectors = torch.tensor(table["vector"].combine_chunks().flatten().to_numpy()).view(len(table), -1)
+            if vectors.shape[1] != model.settings.embedding:
+                raise CuewordError(f"the word vectors are {vectors.shape[1]} wide, not {model.settings.embedding}")
+            weight = model.embedding.weight.data
+            weight *= vectors.std() / weight.std()  # tokens without a vector start on the same scale
+            weight[torch.tensor(table["id"].to_numpy())] = vectors

@@ -1,0 +1,33 @@
+"""Read or train the word vectors of the embedding metrics. Vectors that are read also start the embeddings."""
+
+from pathlib import Path
+
+from cueword.contracts.vectors import check_vectors
+from cueword.errors import plain_errors
+from cueword.files import publishing_folder, write_json
+from cueword.settings import load
+from cueword.tables import write_table
+from cueword.text.vectors import VectorSettings, read_tables, train_tables
+from cueword.text.vocabulary import Vocabulary
+
+WORDS = Path("data/words")
+
+
+def main() -> None:
+    settings, vocabulary = load("vectors", VectorSettings), Vocabulary.read(Path("data/ids"))
+    if settings.file:
+        vectors, embeddings = read_tables(Path("data/word_vectors") / settings.file, WORDS, vocabulary)
+        summary = check_vectors("vectors", vectors) + check_vectors("embeddings", embeddings)
+    else:
+        vectors, embeddings = train_tables(WORDS, settings)
+        summary = check_vectors("vectors", vectors)
+
+    for name, table in (("vectors", vectors), ("embeddings", embeddings)):
+        with publishing_folder(Path("data") / name) as draft:
+            write_table(draft / f"{name}.parquet", table)
+    write_json(Path("data/checks/vectors.json"), summary)
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()

@@ -60,7 +60,7 @@ function_words:  # the words that DVS2S can always say
 vectors:
   file: ""  # word2vec text inside data/word_vectors/; "" trains word2vec for the metrics
   width: 64  # of trained vectors
-  epochs: 20  # passes that word2vec makes
+  epochs: 30  # passes that word2vec makes
   min_count: 1  # rarer words get no trained vector
   seed: 1  # for word2vec
 
@@ -74,13 +74,13 @@ network:  # for every model, unless its entry under `models` says otherwise
 training:  # likewise
   seed: 1  # initial weights, data order and dropout
   batch_size: 32  # pairs per step
-  learning_rate: 0.003  # of AdamW, at the start
+  learning_rate: 0.005  # of AdamW, at the start
   half_life: 0  # steps in which the rate halves; 0 keeps it level
   decay: 0.5  # multiplies the rate after each epoch that does not lower validation loss
   weight_decay: 1.0e-7  # of AdamW
   clip_norm: 10.0  # gradients are scaled down to this norm
-  max_epochs: 30  # raise it to continue a finished run
-  patience: 4  # stop after this many epochs without a lower validation loss
+  max_epochs: 8  # raise it to continue a finished run
+  patience: 2  # stop after this many epochs without a lower validation loss
   precision: float32  # or bf16, which is used only on a GPU that has it
 
 # Weights to train. `kind` is s2sa, cwdsv, s2sa_pmi or dvs2s. `start` is embeddings (fresh weights,
@@ -123,7 +123,7 @@ beams: [5, 10]  # every system answers the test posts at each of these
 
 cost:
   beams: [1, 20]  # counted as well as `beams`, for the figure
-  posts: 10  # test posts on which FLOPs and activations are counted
+  posts: 5  # test posts on which FLOPs and activations are counted
 
 bertscore:
   model: google-bert/bert-base-chinese  # a Hugging Face name, or a folder that holds a BERT model

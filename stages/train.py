@@ -1,6 +1,7 @@
 """Train one entry of `models`, going on from its checkpoint if this very run was begun before."""
 
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 from cueword.app.watching import watching
@@ -17,7 +18,7 @@ DATA = Path("data")
 
 def main(name: str) -> None:
     job, runtime = load_job(name, DATA), load("runtime", RuntimeSettings)
-    checkpoints = resume_folder(DATA / "resume/train" / name, job.fingerprint())
+    checkpoints = resume_folder(DATA / "resume/train" / name, job.fingerprint(), version("torch"))
     with watching(name, DATA / "curves" / name) as watcher:
         sitting = Sitting(checkpoints, watcher, runtime.checkpoint_seconds)
         job.run(sitting, choose_device(runtime.device), DATA / "weights" / name)

@@ -1,5 +1,6 @@
 """The `cueword` command. Each command imports what it needs when it runs, so help appears at once."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +13,50 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 @app.callback()
 def cueword() -> None:
     """Train, compare and try cue-word driven response generators."""
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Write a complete copy of the project, with git and DVC set up."""
+    from cueword.app.init import init
+
+    init(folder)
+
+
+@app.command()
+def configure(
+    more: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="More files for --corpus.")] = None,
+    preset: Annotated[str | None, typer.Option(help="starter, cpu or paper.")] = None,
+    corpus: Annotated[list[str] | None, typer.Option(metavar="FILE...", help="Files or URLs, split by post.")] = None,
+    train: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Of a ready-made split; repeatable.")] = None,
+    valid: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Likewise.")] = None,
+    test: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Likewise.")] = None,
+) -> None:
+    """Write a preset into params.yaml, and copy a corpus into data/raw/ under DVC."""
+    if more and (not corpus or train or valid or test):
+        raise typer.BadParameter(f"put --corpus, --train, --valid or --test before {more[0]}")
+    sources = {"files": (corpus or []) + (more or []), "train": train or [], "valid": valid or [], "test": test or []}
+    if not preset and not any(sources.values()):
+        raise typer.BadParameter("give --preset, --corpus, or both")
+    from cueword.app.configure import configure
+
+    configure(preset, sources)
+
+
+@app.command()
+def generate(
+    model: Annotated[Path, typer.Argument(metavar="MODEL_DIR", help="A bundle, such as data/models/cwdsv_base.")],
+    source: Annotated[Path | None, typer.Option("--input", help="A post a line; by default standard input.")] = None,
+    beam: Annotated[int | None, typer.Option(min=1, help="By default the bundle's own.")] = None,
+    n_best: Annotated[int, typer.Option(min=1, help="Responses for each post, between tabs.")] = 1,
+    json: Annotated[bool, typer.Option("--json", help="Print post, response, tokens, cues and score.")] = False,
+    device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
+) -> None:
+    """Answer posts: one line out for each line in."""
+    from cueword.app.generate import generate
+    from cueword.systems.system import System
+
+    generate(System(model, device), source, beam, n_best, json)
 
 
 @app.command()
@@ -45,6 +90,26 @@ def diff(
 
     if not print_diff(before, after, "json" if json else "md" if md else "terminal", responses) and gate:
         raise typer.Exit(3)
+
+
+job = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(job, name="job", help="Train a model on a machine that has only torch.")
+
+
+@job.command("export")
+def export_job(model: str, folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write the ids, the settings and the code that MODEL needs into a new folder."""
+    from cueword.app.jobs import export_job
+
+    export_job(model, folder)
+
+
+@job.command("import")
+def import_job(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Take the weights trained in DIR as the output of their model's stage."""
+    from cueword.app.jobs import import_job
+
+    import_job(folder)
 
 
 def main() -> None:

@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dvclive import Live
+from scmrepo.exceptions import SCMError
 from tqdm import tqdm
 
+from cueword.errors import CuewordError
 from cueword.training.checkpoint import Progress, Record
 from cueword.training.loop import Observer, describe
 
@@ -40,8 +42,12 @@ class Watcher(Observer):
 
 @contextmanager
 def watching(name: str, curves: Path) -> Iterator[Watcher]:
-    # dvc.yaml is written by hand, and `dvc exp run` is what makes an experiment.
-    with Live(str(curves), dvcyaml=False, save_dvc_exp=False) as live:
+    try:
+        # dvc.yaml is written by hand, and `dvc exp run` is what makes an experiment.
+        live = Live(str(curves), dvcyaml=False, save_dvc_exp=False)
+    except SCMError as error:
+        raise CuewordError(f"DVCLive needs a git repository with a commit ({error}). Commit the project first") from None
+    with live:
         watcher = Watcher(name, live)
         try:
             yield watcher

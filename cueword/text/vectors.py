@@ -60,7 +60,8 @@ def train_tables(words: Path, settings: VectorSettings) -> tuple[pa.Table, pa.Ta
     from gensim.models import Word2Vec  # a second to import, and not needed with the user's own file
 
     # Only one worker gives the same vectors every time.
-    model = Word2Vec(vector_size=settings.width, min_count=settings.min_count, seed=settings.seed, workers=1)
+    # Skip-gram, because on a small corpus CBOW leaves all vectors pointing one way.
+    model = Word2Vec(vector_size=settings.width, min_count=settings.min_count, seed=settings.seed, workers=1, sg=1)
     sentences = _Sentences(split_file(words, "train"))
     model.build_vocab(sentences)
     if not len(model.wv):

@@ -43,7 +43,7 @@ class Job:
         """Of all that decides the course of the run. The epoch limit decides only where it stops."""
         recipe = replace(self.recipe, training=replace(self.recipe.training, max_epochs=1))
         inputs = [checksums(folder) for folder in (self.ids, self.labels, self.start)]
-        return fingerprint(asdict(recipe), inputs, torch.__version__.partition("+")[0])
+        return fingerprint(asdict(recipe), inputs)
 
     def run(self, sitting: Sitting, device: torch.device, output: Path) -> bool:
         """Train, and publish the best weights. False if the time budget ended the run."""

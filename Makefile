@@ -1,0 +1,26 @@
+PYTHON ?= python3
+VENV := .venv
+# DVC runs each stage with whichever python comes first.
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+
+.PHONY: repro test lint install
+
+repro: install
+	$(VENV)/bin/dvc repro
+
+test: install
+	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile
+
+lint: install
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cueword needs Python 3.11 or newer: make PYTHON=python3.11")'
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@

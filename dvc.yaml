@@ -4,19 +4,20 @@ stages:
     desc: Validate params.yaml and fetch the downloads, before any work starts
     cmd: python -m stages.check_params
     deps: [
-      stages/check_params.py, cueword/app/params.py, cueword/corpus/binary_tables.py, cueword/corpus/cleaning.py,
-      cueword/corpus/columns.py, cueword/corpus/delimited.py, cueword/corpus/fetch.py, cueword/corpus/json_files.py,
-      cueword/corpus/json_stream.py, cueword/corpus/line_files.py, cueword/corpus/patterns.py,
-      cueword/corpus/reading.py, cueword/corpus/records.py, cueword/corpus/rows.py, cueword/corpus/settings.py,
-      cueword/corpus/sources.py, cueword/corpus/spacing.py, cueword/corpus/streams.py, cueword/devices.py,
-      cueword/errors.py, cueword/evaluation/bert_model.py, cueword/evaluation/catalogue.py,
+      stages/check_params.py, cueword/app/flow_settings.py, cueword/app/params.py, cueword/corpus/binary_tables.py,
+      cueword/corpus/cleaning.py, cueword/corpus/columns.py, cueword/corpus/delimited.py, cueword/corpus/fetch.py,
+      cueword/corpus/json_files.py, cueword/corpus/json_stream.py, cueword/corpus/line_files.py,
+      cueword/corpus/patterns.py, cueword/corpus/reading.py, cueword/corpus/records.py, cueword/corpus/rows.py,
+      cueword/corpus/settings.py, cueword/corpus/sources.py, cueword/corpus/spacing.py, cueword/corpus/streams.py,
+      cueword/devices.py, cueword/errors.py, cueword/evaluation/bert_model.py, cueword/evaluation/catalogue.py,
       cueword/evaluation/cost.py, cueword/evaluation/estimators.py, cueword/evaluation/gate.py,
       cueword/evaluation/held_out.py, cueword/evaluation/significance.py, cueword/files.py, cueword/limits.py,
       cueword/models, cueword/report/settings.py, cueword/runtime.py, cueword/search, cueword/settings.py,
       cueword/systems/model_table.py, cueword/systems/system_table.py, cueword/tables.py, cueword/text/arrays.py,
-      cueword/text/function_words.py, cueword/text/idf.py, cueword/text/pkuseg_model.py, cueword/text/pmi.py,
-      cueword/text/ragged.py, cueword/text/segmenter.py, cueword/text/subwords.py, cueword/text/vector_file.py,
-      cueword/text/vectors.py, cueword/text/vocabulary.py, cueword/text/words.py, cueword/training]
+      cueword/text/function_words.py, cueword/text/given_files.py, cueword/text/idf.py, cueword/text/pkuseg_model.py,
+      cueword/text/pmi.py, cueword/text/ragged.py, cueword/text/segmenter.py, cueword/text/subwords.py,
+      cueword/text/vector_file.py, cueword/text/vectors.py, cueword/text/vocabulary.py, cueword/text/words.py,
+      cueword/training]
     params: [params.yaml: null]
     outs: [data/params.checked]
 
@@ -35,8 +36,9 @@ stages:
     deps: [data/pairs, data/dictionary,
       stages/segment.py, cueword/contracts/suite.py, cueword/contracts/words.py, cueword/corpus/spacing.py,
       cueword/corpus/streams.py, cueword/errors.py, cueword/files.py, cueword/limits.py, cueword/resuming.py,
-      cueword/runtime.py, cueword/settings.py, cueword/tables.py, cueword/text/pkuseg_model.py,
-      cueword/text/ragged.py, cueword/text/segmenter.py, cueword/text/segmenting.py, cueword/text/words.py]
+      cueword/runtime.py, cueword/settings.py, cueword/tables.py, cueword/text/given_files.py,
+      cueword/text/pkuseg_model.py, cueword/text/ragged.py, cueword/text/segmenter.py, cueword/text/segmenting.py,
+      cueword/text/words.py]
     params: [segment]
     outs: [data/words, data/segmenter, data/checks/segment.json]
 
@@ -94,7 +96,7 @@ stages:
     deps: [data/words, data/ids/vocabulary.parquet, data/word_vectors,
       stages/vectors.py, cueword/contracts/suite.py, cueword/contracts/vectors.py, cueword/corpus/streams.py,
       cueword/errors.py, cueword/files.py, cueword/limits.py, cueword/settings.py, cueword/tables.py,
-      cueword/text/vector_file.py, cueword/text/vectors.py, cueword/text/vocabulary.py]
+      cueword/text/given_files.py, cueword/text/vector_file.py, cueword/text/vectors.py, cueword/text/vocabulary.py]
     params: [vectors]
     outs: [data/vectors, data/embeddings, data/checks/vectors.json]
 
@@ -146,10 +148,11 @@ stages:
       cmd: python -m stages.measure ${key}
       deps: ["data/models/${key}", data/ids/test.parquet, data/labels/cwdsv/test.parquet,
         stages/measure.py, cueword/corpus/cleaning.py, cueword/corpus/patterns.py, cueword/corpus/spacing.py,
-        cueword/errors.py, cueword/evaluation/cost.py, cueword/evaluation/teacher_forcing.py, cueword/files.py,
-        cueword/limits.py, cueword/models, cueword/search, cueword/settings.py, cueword/systems/bundle.py,
-        cueword/systems/decoding.py, cueword/systems/responses.py, cueword/tables.py, cueword/text/arrays.py,
-        cueword/text/ragged.py, cueword/text/vocabulary.py, cueword/text/words.py, cueword/training/batches.py]
+        cueword/devices.py, cueword/errors.py, cueword/evaluation/cost.py, cueword/evaluation/teacher_forcing.py,
+        cueword/files.py, cueword/limits.py, cueword/models, cueword/search, cueword/settings.py,
+        cueword/systems/bundle.py, cueword/systems/decoding.py, cueword/systems/responses.py, cueword/tables.py,
+        cueword/text/arrays.py, cueword/text/ragged.py, cueword/text/vocabulary.py, cueword/text/words.py,
+        cueword/training/batches.py]
       params: [cost, beams]
       outs: ["data/measures/${key}.json"]
 

@@ -146,3 +146,17 @@ report:
   min_posts: 300  # with fewer test posts, the report says that it cannot rank systems
   examples: 8  # test posts in the case study; 0 leaves all corpus text out of the page
   steps: 12  # decoding steps shown in the figures
+
+flows:  # for `python -m pipelines`; docs/scheduling.md explains them
+  jobs: 1  # stages that run at once, sharing the cores
+  download_retries: 3  # further tries of a stage whose download failed
+  retry_seconds: 30  # the wait before the first of them; it doubles each time
+  schedule: "0 3 * * *"  # when `serve` runs refresh, in cron's five fields; "" is only on request
+  timezone: UTC  # of that schedule, such as Asia/Shanghai
+  port: 4200  # of the server that `serve` starts on 127.0.0.1 when none is configured
+  source: HEAD  # the branch or commit whose committed code and parameters refresh builds
+  results_branch: results  # where refresh commits accepted runs
+  baseline: ""  # a commit or tag that every run is also gated against; "" is the first accepted run
+  seed_key: training.seed  # the parameter that a sweep sets to each seed
+  seeds: [1, 2, 3]  # of a sweep, unless it is given others
+  sweep_metrics: [bertscore_l9, distinct_2]  # the columns of a sweep's table, likewise

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from cueword.app.flow_settings import FlowSettings
 from cueword.corpus.cleaning import CleanSettings
 from cueword.corpus.settings import CorpusSettings, FilterSettings, SplitSettings
 from cueword.corpus.sources import folder_sources, select_sources
@@ -52,6 +53,7 @@ SECTIONS: dict[str, type] = {
     "significance": SignificanceSettings,
     "gate": GateSettings,
     "report": ReportSettings,
+    "flows": FlowSettings,
 }
 
 

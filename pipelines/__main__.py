@@ -30,6 +30,39 @@ def reproduce(
     reproduce(targets, jobs)
 
 
+@app.command()
+def refresh(
+    jobs: Jobs = None,
+    drop: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Stop training on this of data/extra.")] = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Skip the gate, and make this run the baseline.")] = False,
+) -> None:
+    """Build new data and commits apart from the workspace, and keep the result if it passes the gate."""
+    from pipelines.refresh import refresh
+
+    refresh(jobs, drop, accept)
+
+
+@app.command()
+def sweep(
+    grid: Annotated[list[str] | None, typer.Option("--set", "-S", metavar="KEY=A,B", help="Repeatable.")] = None,
+    seed: Annotated[list[int] | None, typer.Option(help="Repeatable; by default flows.seeds.")] = None,
+    metric: Annotated[list[str] | None, typer.Option(help="Repeatable; by default flows.sweep_metrics.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Run a grid with several seeds as DVC experiments, and print the mean and spread."""
+    from pipelines.sweep import sweep
+
+    print(sweep(grid, seed, metric, jobs))
+
+
+@app.command()
+def serve() -> None:
+    """Run refresh on its schedule, and any flow on request, until stopped."""
+    from pipelines.serve import serve
+
+    serve()
+
+
 if __name__ == "__main__":
     try:
         app(prog_name="python -m pipelines")

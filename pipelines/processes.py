@@ -86,7 +86,8 @@ def end_trees(pids: Sequence[int]) -> None:
     family: list[psutil.Process] = []
     for pid in pids:
         with suppress(psutil.NoSuchProcess):
-            family += [parent := psutil.Process(pid), *parent.children(recursive=True)]
+            parent = psutil.Process(pid)
+            family += [parent, *parent.children(recursive=True)]
     for end in (psutil.Process.terminate, psutil.Process.kill):
         for process in family:
             with suppress(psutil.NoSuchProcess):

@@ -39,6 +39,12 @@ class Project:
         """The `flows` section of params.yaml, as the module that defines it has checked and completed it."""
         return SimpleNamespace(**json.loads(self._output(sys.executable, "-m", "cueword.app.flow_settings")))
 
+    @cached_property
+    def remote(self) -> str:
+        """The address of DVC's default remote, or nothing."""
+        with self.repo() as repo:
+            return str(repo.config["remote"].get(repo.config["core"].get("remote"), {}).get("url", ""))
+
     @property
     def scratch(self) -> Path:
         """Git and DVC both ignore it."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -53,4 +54,5 @@ class FlowSettings:
 
 if __name__ == "__main__":
     with plain_errors():
-        print(json.dumps(asdict(load("flows", FlowSettings))))
+        values = asdict(load("flows", FlowSettings))
+        print(values[sys.argv[1]] if sys.argv[1:] else json.dumps(values))  # prefect.yaml asks for one key at a time

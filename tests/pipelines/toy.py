@@ -1,0 +1,116 @@
+"""Small real projects, with git and DVC, whose stages take a moment."""
+
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+from dvc.repo import Repo
+from ruamel.yaml import YAML
+
+ROOT = Path(__file__).parents[2]
+IGNORED = "/data/*\n!/data/extra/\n/data/*/?*\n!/data/*/.gitkeep\n!/data/*/*.dvc\n"
+
+
+def git(root, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    done = subprocess.run(["git", *identity, *arguments], cwd=root, check=True, capture_output=True, encoding="utf-8")
+    return done.stdout.strip()
+
+
+def commit(root):
+    git(root, "add", "--all")
+    git(root, "commit", "--message", "Work")
+    return git(root, "rev-parse", "HEAD")
+
+
+def write(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            (root / name).write_text(content, encoding="utf-8")
+        else:
+            YAML().dump(content, root / name)
+
+
+def make_project(root, stages, params=None, files=None, top=None, **sections):
+    """`top` is the folder of the git repository, where that is not the project's own."""
+    write(root, {"dvc.yaml": {"stages": stages, **sections}, "params.yaml": params or {"flows": {}}, **(files or {})})
+    git(top or root, "init", "--initial-branch", "main")
+    for name in (".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+        write(root, {name: (ROOT / name).read_text(encoding="utf-8")})
+    write(root, {"data/extra/.gitkeep": "", ".gitignore": IGNORED})
+    commit(root)
+    return root
+
+
+def dvc_status(root):
+    with Repo(str(root)) as repo:
+        return repo.status()
+
+
+def until(condition, seconds=120):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+# Each line of data/extra adds to the model's quality or takes from it, and the reports are those of that quality.
+TRAIN = """
+import pathlib, shutil, sys
+files = [path for path in pathlib.Path("data/extra").rglob("*.tsv")]
+quality = int(sys.argv[1]) + sum(int(line) for path in files for line in path.read_text().split())
+pathlib.Path("data/models/toy").mkdir(parents=True)
+pathlib.Path("data/models/toy/quality").write_text(str(quality))
+shutil.copytree(f"measured/{quality}", "reports", dirs_exist_ok=True)
+"""
+REPORTS = ["reports/metrics.json", "reports/significance.json", "reports/signature.json", "reports/scores"]
+
+
+def measure_reports(folder, qualities):
+    """The real metrics stage's reports for a system that answers each share of the posts well, in percent."""
+    from tests.evaluation.synthetic import run_metrics, write_inputs
+
+    for quality in qualities:
+        (work := folder / "work").mkdir(parents=True)
+        write_inputs(work, {"s2sa": quality / 100}, posts=100)
+        run_metrics(work)
+        shutil.copytree(work / "reports", folder / str(quality))
+        shutil.rmtree(work)
+    return folder
+
+
+def make_gated_project(root, measured, top=None, **flows):
+    """It starts at quality 80. The gate lets a loss of 12 pass, but not two of them."""
+    shutil.copytree(measured, root / "measured")
+    stage = {
+        "cmd": "python train.py ${quality}",
+        "deps": ["data/extra"],
+        "outs": ["data/models/toy", *({path: {"cache": False}} for path in REPORTS)],
+    }
+    params = {"quality": 80, "gate": {"margins": {"bertscore_l9": 0.04}}, "flows": flows}
+    sections = {"metrics": REPORTS[:1], "artifacts": {"bundles": {"path": "data/models"}}}
+    return make_project(root, {"train": stage}, params, {"train.py": TRAIN}, top, **sections)
+
+
+def accepted_quality(root):
+    assert (root / "data/accepted/commit.txt").read_text().strip() == git(root, "rev-parse", "results")
+    return int((root / "data/accepted/models/toy/quality").read_text())

@@ -9,11 +9,18 @@ class CuewordError(Exception):
     """Its message names the cause and, where there is one, the remedy."""
 
 
+class DownloadError(CuewordError):
+    """Trying again may help, which a scheduler can tell from the exit code."""
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """End a command with a message and no traceback when its input or its machine is at fault."""
     try:
         yield
+    except DownloadError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(75)  # EX_TEMPFAIL
     except (CuewordError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

@@ -8,13 +8,13 @@ from cueword.files import fingerprint, remove, sha256
 _KEPT = 3  # so that one run with a mistaken parameter does not cost a long run its checkpoint
 
 
-def resume_folder(root: Path, *inputs: object) -> Path:
+def resume_folder(root: Path, *inputs: object, tidy: bool = True) -> Path:
     """The folder under `root` for work on these inputs by the code now loaded, and by nothing else."""
     folder = root / fingerprint(inputs, _loaded_code())
     folder.mkdir(parents=True, exist_ok=True)
     folder.touch()
-    others = sorted((path for path in root.iterdir() if path != folder), key=lambda path: -path.stat().st_mtime)
-    for stale in others[_KEPT - 1 :]:
+    others = [path for path in root.iterdir() if tidy and path != folder]
+    for stale in sorted(others, key=lambda path: -path.stat().st_mtime)[_KEPT - 1 :]:
         remove(stale)
     return folder
 

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-import torch
 from tqdm import tqdm
 
+from cueword.devices import choose_device
 from cueword.errors import plain_errors
 from cueword.evaluation.cost import CostSettings, decoding_cost
 from cueword.evaluation.teacher_forcing import accuracy_by_step, likelihood
@@ -21,7 +21,7 @@ IDS = Path("data/ids")
 
 def main(system: str) -> None:
     settings = load("cost", CostSettings)
-    responder = load_responder(open_bundle(Path("data/models") / system), torch.device("cpu"))
+    responder = load_responder(open_bundle(Path("data/models") / system), choose_device("cpu"))
     model, posts = responder.model, list(read_posts(IDS / "test.parquet").values())[: settings.posts]
     beams = tqdm(sorted({*settings.beams, *read_params()["beams"]}), "counting operations", unit=" beams")
     cost = [decoding_cost(responder, posts, beam) for beam in beams]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cueword.errors import CuewordError
+from cueword.errors import CuewordError, DownloadError
 from cueword.evaluation.catalogue import BERT_LAYERS
 from cueword.files import fingerprint, read_json, sha256
 from cueword.limits import bounded
@@ -79,7 +79,7 @@ def _fetch(settings: BertSettings) -> Path:
             if _is_whole(folder):
                 return folder
             cause = "files are missing"
-    raise CuewordError(
+    raise DownloadError(
         f"bertscore.model: {settings.model} is not a folder, and its revision {settings.revision} could not be "
         f"downloaded ({cause}).\n"
         "If you changed the model, set bertscore.revision to main. If Hugging Face is out of reach, set "

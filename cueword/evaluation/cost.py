@@ -16,7 +16,7 @@ from cueword.limits import bounded
 from cueword.search.responder import Responder
 from cueword.search.settings import MAX_BEAM
 
-_PRODUCTS = {"mm": 0, "bmm": 0, "addmm": 1, "baddbmm": 1}  # the place of the left factor among the arguments
+_PRODUCTS = {"mm": 0, "mv": 0, "bmm": 0, "addmm": 1, "baddbmm": 1}  # the place of the left factor among the arguments
 _PER_ELEMENT = dict.fromkeys(["add", "sub", "rsub", "mul", "div", "neg", "exp", "log", "tanh", "sigmoid"], 1) | {
     "addcmul": 2,
     "logaddexp": 4,

@@ -41,9 +41,10 @@ class PrefixChoice:
         return (self.prefixes.stops - self.prefixes.first).clamp(min=0) + (self.cue_logits > -torch.inf)
 
     def log_prob(self, ids: Tensor) -> Tensor:
+        prefixes = self.prefixes
         is_cue = (ids == self.cues) & (self.cue_logits > -torch.inf)
-        logits = torch.where(is_cue, self.cue_logits, self.prefixes.logits_of(ids))
-        return logits - self.prefixes.log_normaliser().logaddexp(self.cue_logits)
+        logits = torch.where(is_cue, self.cue_logits, prefixes.table.logits_of(prefixes.features, prefixes.bias, ids))
+        return logits - prefixes.log_normaliser().logaddexp(self.cue_logits)
 
     def top(self, count: int, banned: Tensor) -> tuple[Tensor, Tensor]:
         logits, ids, normaliser = self.prefixes.top(count, banned)

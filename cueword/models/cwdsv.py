@@ -55,11 +55,11 @@ class CWDSV(Seq2Seq):
         due = latest.token == latest.cue
         stops = torch.where(latest.cue == EOS, self.size, latest.cue + 1) * (due & latest.live)
         copied = torch.zeros_like(stops, dtype=self.cue_bias.dtype).masked_fill(due, -torch.inf)
-        return PrefixChoice(Prefixes(readout.tanh(), self.embedding.weight, self.cue_bias, stops), latest.cue, copied)
+        return PrefixChoice(Prefixes(readout.tanh(), self.embedding, self.cue_bias, stops), latest.cue, copied)
 
     def _choose_token(self, readout: Tensor, cues: Tensor, live: Tensor) -> PrefixChoice:
         """Equation 8: over ids below the cue, EOS excepted, and the cue with a learned scalar for its bias."""
         features = (readout + once_per_id(lambda ids: self.cue_to_token_head(self.embedding(ids)), cues)).tanh()
         cue_logits = (features * self.embedding(cues)).sum(1) + self.say_cue_now(features)[:, 0]
-        prefixes = Prefixes(features, self.embedding.weight, self.token_bias, cues * live, first=EOS + 1)
+        prefixes = Prefixes(features, self.embedding, self.token_bias, cues * live, first=EOS + 1)
         return PrefixChoice(prefixes, cues, cue_logits)

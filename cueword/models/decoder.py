@@ -13,6 +13,7 @@ from torch.nn.functional import pad
 
 from cueword.models.attention import Attention, Memory
 from cueword.models.cells import CELLS, CellState
+from cueword.models.products import Linear
 from cueword.models.settings import NetworkSettings
 
 
@@ -28,12 +29,12 @@ class Decoder(nn.Module):
         hidden, gates, readout = settings.hidden, self.cell.gates * settings.hidden, heads * settings.embedding
         self.widths = [gates, readout]
         self.attention = Attention(hidden)
-        self.from_token = nn.Linear(settings.embedding, gates + readout)
-        self.from_cue = nn.Linear(settings.embedding, gates, bias=False) if cued else None
-        self.from_context = nn.Linear(hidden, gates + readout, bias=False)
-        self.from_state = nn.ModuleList(nn.Linear(hidden, gates) for _ in range(settings.decoder_layers))
-        self.from_below = nn.ModuleList(nn.Linear(hidden, gates) for _ in range(settings.decoder_layers - 1))
-        self.from_hidden = nn.Linear(hidden, readout, bias=False)
+        self.from_token = Linear(settings.embedding, gates + readout)
+        self.from_cue = Linear(settings.embedding, gates, bias=False) if cued else None
+        self.from_context = Linear(hidden, gates + readout, bias=False)
+        self.from_state = nn.ModuleList(Linear(hidden, gates) for _ in range(settings.decoder_layers))
+        self.from_below = nn.ModuleList(Linear(hidden, gates) for _ in range(settings.decoder_layers - 1))
+        self.from_hidden = Linear(hidden, readout, bias=False)
         self.dropout = nn.Dropout(settings.dropout)
 
     def first_layers(self, last_encoded: Tensor) -> list[CellState]:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, linear, softplus
 
 from cueword.limits import bounded
 from cueword.models.batch import Batch, Examples, Posts
 from cueword.models.choice import Choice, ListedChoice
+from cueword.models.products import Linear
 from cueword.models.s2sa import S2SA
 from cueword.models.seq2seq import Latest, Phase, Stage, State, Totals, count_ids
 from cueword.models.settings import NetworkSettings
@@ -38,7 +39,7 @@ class DVS2S(S2SA):
 
     def __init__(self, settings: DVS2SSettings, size: int, tables: Mapping[str, Tensor]) -> None:
         super().__init__(settings, size, tables)
-        self.predictor = nn.Linear(settings.hidden, len(self.content_words))  # β = σ(W h_last + b)
+        self.predictor = Linear(settings.hidden, len(self.content_words))  # β = σ(W h_last + b)
         self.register_buffer("baseline", torch.tensor(torch.nan))  # the first reward starts it
         self.register_buffer("positive_weight", torch.tensor(1.0))
 
@@ -51,9 +52,10 @@ class DVS2S(S2SA):
 
     def phases(self) -> list[Phase]:
         alone, everything = list(self.predictor.parameters()), list(self.parameters())
+        epochs = self.settings.predictor_epochs
         return [
-            Phase("predictor", self._predictor_loss, self._validate_predictor, alone, 1.0, self.settings.predictor_epochs),
-            Phase("joint", self._joint_loss, self._validate_joint, everything, self.settings.joint_rate),
+            Phase("predictor", self._predictor_loss, self._validate_predictor, alone, max_epochs=epochs, per_token=False),
+            Phase("joint", self._joint_loss, self._validate_joint, everything, self.settings.joint_rate, per_token=False),
         ]
 
     def surrogate(self, batch: Batch, drawn: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -68,7 +70,7 @@ class DVS2S(S2SA):
             drawn = (torch.rand_like(chances) < chances).to(odds)
         lengths = batch.sum_by_pair(torch.ones_like(batch.tokens))
         rewards = batch.sum_by_pair(self._log_probs_within(batch, encoded, drawn)) / lengths[:, None]
-        log_chances = (drawn * odds[:, None]).sum(2) - softplus(odds).sum(1, keepdim=True)  # log p(T | x)
+        log_chances = (drawn @ odds[:, :, None])[:, :, 0] - softplus(odds).sum(1, keepdim=True)  # log p(T | x)
         baseline = torch.where(self.baseline.isnan(), rewards.detach().mean(), self.baseline)
         return rewards + (rewards.detach() - baseline) * log_chances, rewards.detach()
 
@@ -93,12 +95,13 @@ class DVS2S(S2SA):
         features = self.forced_readout(batch, batch.cues, encoded).tanh()
         # Targets are grouped by pair, so that one product per pair gives all its samples' normalisers.
         by_pair = batch.rows.argsort(stable=True)
-        logits = linear(features.index_select(0, by_pair), self.embedding.weight, self.token_bias).to(drawn)
-        logits = logits - logits.detach().amax(1, keepdim=True)
-        pieces = logits.exp().split(batch.rows.bincount().tolist())
+        features, tokens = features.index_select(0, by_pair), batch.tokens[by_pair]
+        logits = linear(features, self.embedding.weight, self.token_bias).to(drawn)
+        peaks = logits.detach().amax(1, keepdim=True)
+        pieces = logits.sub_(peaks).exp_().split(batch.rows.bincount().tolist())
         normalisers = torch.cat([piece @ member.T for piece, member in zip(pieces, members, strict=True)])
-        gold = logits.gather(1, batch.tokens[by_pair, None])
-        missing = 1 - members[batch.rows[by_pair], :, batch.tokens[by_pair]]
+        gold = self.embedding.logits_of(features, self.token_bias, tokens)[:, None] - peaks
+        missing = 1 - members[batch.rows[by_pair], :, tokens]
         log_probs = gold - (normalisers + missing * gold.exp()).log() - missing * self.settings.missing_penalty
         return log_probs.index_select(0, by_pair.argsort())
 

@@ -39,4 +39,4 @@ class S2SA(Seq2Seq):
         return state, self._choose_token(state.readout, latest.live * self.size)
 
     def _choose_token(self, readout: Tensor, stops: Tensor) -> PrefixChoice:
-        return PrefixChoice.without_cue(Prefixes(readout.tanh(), self.embedding.weight, self.token_bias, stops))
+        return PrefixChoice.without_cue(Prefixes(readout.tanh(), self.embedding, self.token_bias, stops))

@@ -15,6 +15,7 @@ from cueword.models.cells import CellState
 from cueword.models.choice import Choice, PrefixChoice
 from cueword.models.decoder import Decoder
 from cueword.models.encoder import Encoder
+from cueword.models.products import Embedding
 from cueword.models.settings import NetworkSettings
 from cueword.text.ragged import Integers
 
@@ -49,6 +50,7 @@ class Phase:
     parameters: list[nn.Parameter]
     rate_scale: float = 1.0
     max_epochs: int | None = None  # in place of the training settings' limit
+    per_token: bool = True  # `loss` is a mean over target tokens, not over pairs
 
 
 class Seq2Seq(nn.Module, ABC):
@@ -61,8 +63,7 @@ class Seq2Seq(nn.Module, ABC):
         """`tables` are the fixed tensors that a kind takes from its labelling stage."""
         super().__init__()
         self.settings, self.size = settings, size
-        self.embedding = nn.Embedding(size, settings.embedding)
-        nn.init.normal_(self.embedding.weight, std=0.1)
+        self.embedding = Embedding(size, settings.embedding)
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = Encoder(settings)
         self.decoder = Decoder(settings, self.heads, cued="cue" in self.stages)

@@ -1,4 +1,4 @@
-"""Reads examples, and deals them into batches whose posts are of like length."""
+"""Reads examples, and deals them into batches of like length."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +12,7 @@ from cueword.models.seq2seq import Seq2Seq
 from cueword.tables import read_table, split_file
 from cueword.text.ragged import Integers, Ragged
 
-_POOL = 50  # batches sorted by length together: enough to all but end padding, too few to fix who meets whom
+_BANDS = 16  # of response length in a pool of pairs, and of post length in each of those
 _SCORING_BATCH = 128
 
 
@@ -32,14 +32,12 @@ def read_posts(path: Path) -> dict[str, list[int]]:
 def shuffled_batches(examples: Examples, size: int, seed: list[int]) -> list[Integers]:
     """One epoch. It depends on the seed alone, so a resumed run can pick up in the middle of it."""
     random = np.random.default_rng(seed)
-    lengths = examples.posts.lengths
-    pools = _cut(random.permutation(len(examples)), size * _POOL)
-    batches = [batch for pool in pools for batch in _cut(pool[np.argsort(lengths[pool], kind="stable")], size)]
+    batches = _by_length(examples, random.permutation(len(examples)), size)
     return [batches[index] for index in random.permutation(len(batches))]
 
 
 def scoring_batches(examples: Examples, device: torch.device) -> Iterator[Batch]:
-    for pairs in _cut(np.argsort(examples.posts.lengths, kind="stable"), _SCORING_BATCH):
+    for pairs in _by_length(examples, np.arange(len(examples)), _SCORING_BATCH):
         yield examples.batch(pairs, device)
 
 
@@ -50,6 +48,14 @@ def pair_log_probs(model: Seq2Seq, examples: Examples) -> NDArray[np.float64]:
     for batch in scoring_batches(examples, model.device):
         log_probs[batch.pairs] = batch.sum_by_pair(model.log_probs(batch)).cpu().numpy()
     return log_probs
+
+
+def _by_length(examples: Examples, pairs: Integers, size: int) -> list[Integers]:
+    """Like posts spare the encoder padding, and like responses spare the decoder steps with a row or two."""
+    groups = _cut(pairs, size * _BANDS**2)
+    for lengths, group_size in ((examples.responses.lengths, size * _BANDS), (examples.posts.lengths, size)):
+        groups = [part for group in groups for part in _cut(group[lengths[group].argsort(kind="stable")], group_size)]
+    return groups
 
 
 def _cut(pairs: Integers, size: int) -> list[Integers]:

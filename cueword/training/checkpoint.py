@@ -1,4 +1,7 @@
-"""All that a run needs to go on exactly where it stopped, in one file that is replaced whole."""
+"""All that a run needs to go on exactly where it stopped, in one file that is replaced whole.
+
+It holds no random state: data order and dropout are seeded from the epoch and the step.
+"""
 
 import json
 import os
@@ -6,7 +9,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
@@ -26,9 +28,17 @@ class Progress:
     step: int = 0  # of this phase
     plateaus: int = 0  # epochs of this phase that did not lower validation loss
     waited: int = 0  # epochs since one did
-    loss_sum: float = 0.0  # of this epoch's batches, each times its target tokens
-    tokens: int = 0
+    loss_sum: float = 0.0  # of this epoch's batches, over all their terms
+    terms: int = 0  # target tokens, or pairs
     history: list[Record] = field(default_factory=list)
+
+    @property
+    def epochs_begun(self) -> int:
+        return self.epoch + bool(self.batch)
+
+    @property
+    def train_loss(self) -> float:
+        return self.loss_sum / self.terms
 
 
 @dataclass
@@ -37,11 +47,10 @@ class Checkpoint:
     weights: dict[str, Tensor]
     best_weights: dict[str, Tensor]
     optimiser: dict[int, dict[str, Tensor]]
-    random_states: dict[str, Tensor]  # by kind of device
 
     def save(self, folder: Path) -> None:
         moments = {f"{index}/{name}": value for index, state in self.optimiser.items() for name, value in state.items()}
-        groups = {"weights": self.weights, "best": self.best_weights, "moments": moments, "random": self.random_states}
+        groups = {"weights": self.weights, "best": self.best_weights, "moments": moments}
         tensors = {f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()}
         # A folder of its own holds whatever a killed write leaves behind, until the next write clears it.
         with publishing_folder(folder / "writing") as draft:
@@ -54,7 +63,7 @@ class Checkpoint:
     def load(cls, folder: Path) -> "Checkpoint | None":
         if not (folder / _FILE).exists():
             return None
-        groups: dict[str, dict[str, Tensor]] = {"weights": {}, "best": {}, "moments": {}, "random": {}}
+        groups: dict[str, dict[str, Tensor]] = {"weights": {}, "best": {}, "moments": {}}
         try:
             with safe_open(folder / _FILE, "pt") as file:
                 progress = Progress(**json.loads(file.metadata()["progress"]))
@@ -67,14 +76,4 @@ class Checkpoint:
         for key, tensor in groups["moments"].items():
             index, name = key.split("/")
             optimiser.setdefault(int(index), {})[name] = tensor
-        return cls(progress, groups["weights"], groups["best"], optimiser, groups["random"])
-
-
-def random_states(device: torch.device) -> dict[str, Tensor]:
-    return {"cpu": torch.get_rng_state()} | ({"cuda": torch.cuda.get_rng_state()} if device.type == "cuda" else {})
-
-
-def restore_random_states(states: dict[str, Tensor], device: torch.device) -> None:
-    torch.set_rng_state(states["cpu"])
-    if device.type == "cuda" and "cuda" in states:
-        torch.cuda.set_rng_state(states["cuda"])
+        return cls(progress, groups["weights"], groups["best"], optimiser)

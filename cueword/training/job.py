@@ -15,8 +15,9 @@ from cueword.models.seq2seq import Seq2Seq
 from cueword.models.settings import NetworkSettings
 from cueword.tables import read_table, row_count
 from cueword.training.batches import read_examples
-from cueword.training.loop import Sitting, Trainer
+from cueword.training.loop import Trainer
 from cueword.training.settings import TrainingSettings
+from cueword.training.sitting import Sitting
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Job:
         inputs = [checksums(folder) for folder in (self.ids, self.labels, self.start)]
         return fingerprint(asdict(recipe), inputs)
 
-    def run(self, sitting: Sitting, device: torch.device, output: Path) -> bool:
+    def run(self, sitting: Sitting, output: Path) -> bool:
         """Train, and publish the best weights. False if the time budget ended the run."""
         recipe = self.recipe
         torch.manual_seed(recipe.training.seed)
@@ -53,9 +54,10 @@ class Job:
         model = KINDS[recipe.kind](recipe.network, size, read_tables(self.labels))
         train, valid = (model.view(read_examples(self.ids, self.labels, split)) for split in ("train", "valid"))
         self._initialise(model, train)
-        trainer = Trainer(model.to(device), train, valid, recipe.training, sitting)
+        trainer = Trainer(model.to(sitting.team.device), train, valid, recipe.training, sitting)
         finished = trainer.run()
-        with publishing_folder(output) as draft:
+        if sitting.team.leads:
+          with publishing_folder(output) as draft:
             save_model(model, draft)
             write_json(draft / "history.json", trainer.progress.history)
         return finished

@@ -2,54 +2,33 @@
 
 import math
 import time
-from collections import defaultdict
-from dataclasses import dataclass
-from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from cueword.errors import CuewordError
-from cueword.models.batch import Batch, Examples
+from cueword.models.batch import Examples
 from cueword.models.seq2seq import Phase, Seq2Seq
-from cueword.training.batches import scoring_batches, shuffled_batches
-from cueword.training.checkpoint import Checkpoint, Progress, Record, random_states, restore_random_states
+from cueword.text.ragged import Integers
+from cueword.training.batches import shuffled_batches
+from cueword.training.checkpoint import Checkpoint, Progress, Record
 from cueword.training.settings import TrainingSettings
-
-
-class Observer:
-    """Hears how training goes. Progress bars and DVCLive attach here, so the loop needs neither."""
-
-    def stepped(self, phase: str, progress: Progress, batches: int) -> None: ...
-
-    def validated(self, record: Record) -> None: ...
-
-
-def describe(record: Record) -> str:
-    figures = [f"{key} {record[key]:.4f}" for key in ("train_loss", "valid_loss", "recall") if key in record]
-    return f"{record['phase']} epoch {record['epoch']}, {', '.join(figures)}{' (best)' * record['best']}"
-
-
-@dataclass(frozen=True)
-class Sitting:
-    """What may differ between two starts of one run without changing its result."""
-
-    folder: Path  # for checkpoints of this very run
-    observer: Observer
-    checkpoint_seconds: float = 120.0
-    budget_seconds: float = math.inf
+from cueword.training.sitting import Sitting
+from cueword.training.validation import validate
 
 
 class Trainer:
     def __init__(self, model: Seq2Seq, train: Examples, valid: Examples, settings: TrainingSettings, sitting: Sitting):
         self.model, self.train, self.valid, self.settings, self.sitting = model, train, valid, settings, sitting
-        self.phases = model.phases()
-        self.progress = Progress()
+        self.phases, self.team = model.phases(), sitting.team
         self.best: dict[str, Tensor] = {}
-        self.optimiser = self._new_optimiser()
+        self._targets = train.responses.lengths + 1
+        self._mean_targets = min(settings.batch_size, len(train)) * float(self._targets.mean())  # of a batch
+        self._statistics = [buffer for name, buffer in model.named_buffers() if name in model.state_dict()]
+        self._bf16 = settings.precision == "bf16" and model.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
         self._saved_at = time.monotonic()
         self._deadline = self._saved_at + sitting.budget_seconds
-        self._bf16 = settings.precision == "bf16" and model.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
 
     @property
     def phase(self) -> Phase:
@@ -58,23 +37,27 @@ class Trainer:
     def run(self) -> bool:
         """Leave the best weights in the model. False if the time budget ended the run, which can then go on."""
         if not self._resume():
+            self._enter(Progress())
             self._validate()
         while True:
-            if self.progress.epoch < self._epoch_limit() and self.progress.waited < self.settings.patience:
+            while self.progress.epoch < self._epoch_limit(self.phase) and self.progress.waited < self.settings.patience:
                 if not self._run_epoch():
                     self._save()
-                    self._validate(partial=True)
+                    self._validate()
                     self.model.load_state_dict(self.best)
                     return False
                 self._validate()
-                continue
             self._save()  # kept at the end too, so that a higher epoch limit continues from here
             self.model.load_state_dict(self.best)
             if self.phase is self.phases[-1]:
                 return True
-            self.progress = Progress(phase=self.progress.phase + 1, history=self.progress.history)
-            self.optimiser = self._new_optimiser()
+            self._enter(Progress(phase=self.progress.phase + 1, history=self.progress.history))
             self._validate()
+
+    def _enter(self, progress: Progress) -> None:
+        self.progress = progress
+        self.optimiser = torch.optim.AdamW(self.phase.parameters, weight_decay=self.settings.weight_decay, fused=True)
+        self._loss = self.team.loss_of(self.phase)
 
     def _run_epoch(self) -> bool:
         progress = self.progress
@@ -82,49 +65,50 @@ class Trainer:
         batches = shuffled_batches(self.train, self.settings.batch_size, seed)
         self.model.train()
         for pairs in batches[progress.batch :]:
-            if time.monotonic() > self._deadline:
-                return False
             if time.monotonic() - self._saved_at >= self.sitting.checkpoint_seconds:
                 self._save()
-            self._step(self.train.batch(pairs, self.model.device))
+            self._step(pairs)
             self.sitting.observer.stepped(self.phase.name, progress, len(batches))
-        progress.epoch += 1
+            if self._deadline < math.inf and any(self.team.gather(time.monotonic() > self._deadline)):
+                return False
+        progress.epoch, progress.batch = progress.epoch + 1, 0
         return True
 
-    def _step(self, batch: Batch) -> None:
+    def _step(self, pairs: Integers) -> None:
+        """Each member of the team takes its part of the batch, and all make the step that one alone would."""
+        team, progress = self.team, self.progress
+        weights = self._targets[pairs] if self.phase.per_token else np.ones(len(pairs), int)
+        mine, terms = slice(team.rank, None, team.size), int(weights.sum())
+        share = int(weights[mine].sum()) / terms
+        # Batches hold responses of like length, so a plain mean would make the short ones' tokens count for more.
+        scale = terms / self._mean_targets if self.phase.per_token else 1.0
+
+        seed = np.random.SeedSequence([self.settings.seed, progress.phase, progress.step, team.rank])
+        torch.manual_seed(int(seed.generate_state(1)[0]))
         self.optimiser.param_groups[0]["lr"] = self._learning_rate()
         self.optimiser.zero_grad()
-        with torch.autocast(self.model.device.type, torch.bfloat16, enabled=self._bf16):
-            loss = self.phase.loss(batch)
-        loss.backward()
+        with torch.autocast(team.device.type, torch.bfloat16, enabled=self._bf16):
+            loss = share * self._loss(self.train.batch(pairs[mine] if share else pairs[:1], team.device))
+        (loss * scale * team.size).backward()
         norm = torch.nn.utils.clip_grad_norm_(self.phase.parameters, self.settings.clip_norm)
-        self._require_finite((loss + norm).item())
+        mean_loss, gradient_norm = torch.stack([team.total(loss.detach()), norm]).tolist()
+        self._require_finite(mean_loss + gradient_norm)
         self.optimiser.step()
-        self.progress.step += 1
-        self.progress.batch += 1
-        self.progress.loss_sum += loss.item() * len(batch.tokens)
-        self.progress.tokens += len(batch.tokens)
+        for statistic in self._statistics:
+            team.total(statistic.mul_(share))
+        progress.step, progress.batch = progress.step + 1, progress.batch + 1
+        progress.loss_sum, progress.terms = progress.loss_sum + mean_loss * terms, progress.terms + terms
 
-    @torch.no_grad()
-    def _validate(self, partial: bool = False) -> None:
-        self.model.eval()
-        sums: dict[str, float] = defaultdict(float)
-        counts: dict[str, float] = defaultdict(float)
-        for batch in scoring_batches(self.valid, self.model.device):
-            for name, (total, count) in self.phase.validate(batch).items():
-                sums[name] += float(total)
-                counts[name] += float(count)
-        means = {name: sums[name] / max(counts[name], 1) for name in sums}
-        loss, progress = means.pop("loss"), self.progress
-        self._require_finite(loss)
-
+    def _validate(self) -> None:
+        means, progress = validate(self.model, self.phase, self.valid, self.team), self.progress
+        self._require_finite(loss := means.pop("loss"))
         best = all(loss < earlier["valid_loss"] for earlier in progress.history if earlier["phase"] == self.phase.name)
-        record: Record = {"phase": self.phase.name, "epoch": progress.epoch + partial, "step": progress.step}
+        record: Record = {"phase": self.phase.name, "epoch": progress.epochs_begun, "step": progress.step}
         record |= {"learning_rate": self._learning_rate(), "valid_loss": loss, "best": best, **means}
-        if progress.tokens:
-            record["train_loss"] = progress.loss_sum / progress.tokens
+        if progress.terms:
+            record["train_loss"] = progress.train_loss
         progress.history.append(record)
-        progress.batch, progress.loss_sum, progress.tokens = 0, 0.0, 0
+        progress.loss_sum, progress.terms = 0.0, 0
         progress.waited = 0 if best else progress.waited + 1
         progress.plateaus += not best
         if best:
@@ -136,35 +120,32 @@ class Trainer:
         halvings = progress.step / settings.half_life if settings.half_life else 0
         return settings.learning_rate * self.phase.rate_scale * settings.decay**progress.plateaus * math.exp2(-halvings)
 
-    def _epoch_limit(self) -> int:
-        return self.phase.max_epochs or self.settings.max_epochs
-
-    def _new_optimiser(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.phase.parameters, weight_decay=self.settings.weight_decay, fused=True)
+    def _epoch_limit(self, phase: Phase) -> int:
+        return phase.max_epochs or self.settings.max_epochs
 
     def _require_finite(self, value: float) -> None:
         if not math.isfinite(value):
             raise CuewordError(
                 f"training diverged: the loss or its gradient is {value} at step {self.progress.step + 1}. "
-                "Lower training.learning_rate or training.clip_norm"
+                "Lower training.learning_rate"
             )
 
     def _save(self) -> None:
-        weights, moments = self.model.state_dict(), self.optimiser.state_dict()["state"]
-        Checkpoint(self.progress, weights, self.best, moments, random_states(self.model.device)).save(self.sitting.folder)
+        if self.team.leads:
+            moments = self.optimiser.state_dict()["state"]
+            Checkpoint(self.progress, self.model.state_dict(), self.best, moments).save(self.sitting.folder)
         self._saved_at = time.monotonic()
 
     def _resume(self) -> bool:
-        if not (saved := Checkpoint.load(self.sitting.folder)):
-            return False
-        limit = self.phases[saved.progress.phase].max_epochs or self.settings.max_epochs
-        if saved.progress.epoch + bool(saved.progress.batch) > limit:  # the limit was lowered to before this point
-            return False
-        self.progress, self.best = saved.progress, saved.best_weights
+        saved = Checkpoint.load(self.sitting.folder)
+        if len(set(self.team.gather(saved and (saved.progress.phase, saved.progress.step)))) > 1:
+            raise CuewordError(f"the training processes find different checkpoints: all must share {self.sitting.folder}")
+        if not saved or saved.progress.epochs_begun > self._epoch_limit(self.phases[saved.progress.phase]):
+            return False  # the limit may have been lowered to before the checkpoint
         self.model.load_state_dict(saved.weights)
-        self.optimiser = self._new_optimiser()
+        self.best = saved.best_weights
+        self._enter(saved.progress)
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": saved.optimiser})
-        restore_random_states(saved.random_states, self.model.device)
         for record in self.progress.history:
             self.sitting.observer.validated(record)
         return True

@@ -1,0 +1,96 @@
+"""Spreads shards of work over local processes or a Dask cluster. Both are executors, so the work is the same code."""
+
+import multiprocessing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from cueword.errors import CuewordError
+from cueword.files import checksums, fingerprint
+from cueword.processes import end_with_parent
+from cueword.runtime import RuntimeSettings
+
+Shard = TypeVar("Shard")
+Result = TypeVar("Result")
+
+_PATIENCE_SECONDS = 30
+
+
+class Spread(Protocol):
+    def __call__(self, work: Callable[[Shard], Result], shards: Sequence[Shard], /) -> Iterator[Result]:
+        """Like `map`: results come in the shards' order."""
+
+
+@contextmanager
+def spreading(runtime: RuntimeSettings, on_gpu: bool = False) -> Iterator[Spread]:
+    with _cluster(runtime.scheduler) if runtime.scheduler else _processes(1 if on_gpu else runtime.processes) as spread:
+        yield spread
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Spread]:
+    pool: Executor | None = None
+
+    def spread(work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
+        nonlocal pool
+        if pool is None and min(count, len(shards)) > 1:  # a lone shard is done sooner than a process starts
+            pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=end_with_parent)
+            stack.callback(pool.shutdown, cancel_futures=True)
+        return pool.map(work, shards) if pool else map(work, shards)
+
+    try:
+        with ExitStack() as stack:
+            yield spread
+    except BrokenProcessPool:
+        raise CuewordError(
+            "a worker process died, most likely for lack of memory. Lower runtime.workers and run again"
+        ) from None
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Spread]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise CuewordError("runtime.scheduler needs Dask: pip install '.[cluster]'") from None
+
+    def require_workers() -> None:
+        client.wait_for_workers(1, _PATIENCE_SECONDS)
+
+    def spread(work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
+        checked = partial(_with_same_code, _code(), work)
+        for future in [client.submit(checked, shard, pure=False) for shard in shards]:
+            while not future.done():  # Dask itself would wait for ever for a worker to join
+                require_workers()
+                with suppress(TimeoutError):
+                    future.exception(timeout=1)
+            yield future.result()
+
+    try:
+        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CuewordError(f"runtime.scheduler: no Dask scheduler answers at {address} ({error})") from None
+    try:
+        with client:
+            yield spread
+    except TimeoutError:
+        raise CuewordError(f"the Dask cluster at {address} has had no worker for {_PATIENCE_SECONDS} s") from None
+    except (KilledWorker, CancelledError) as error:
+        raise CuewordError(f"the Dask cluster at {address} could not finish a shard: {error}") from None
+    except ModuleNotFoundError as error:
+        raise CuewordError(f"a Dask worker cannot import {error.name}. Start workers in the project's folder") from None
+
+
+@cache
+def _code() -> str:
+    return fingerprint(checksums(Path(__file__).parent, "*.py"))
+
+
+def _with_same_code(code: str, work: Callable[[Any], Result], shard: Any) -> Result:
+    if _code() != code:
+        raise CuewordError("a Dask worker runs other code than this project's. Restart it in the project's folder")
+    return work(shard)

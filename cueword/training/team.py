@@ -1,0 +1,105 @@
+"""The processes that train one model together under torchrun. One process alone is a team of one."""
+
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+
+from cueword.errors import CuewordError
+from cueword.models.batch import Batch
+from cueword.models.seq2seq import Phase
+from cueword.processes import end_with_parent
+
+_MEETING_PLACE = "CUEWORD_TEAM"
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """Only the leader writes and shows anything."""
+        return self.rank == 0
+
+    def loss_of(self, phase: Phase) -> Callable[[Batch], Tensor]:
+        """The phase's loss, whose backward pass leaves each member with the mean of all members' gradients."""
+        return nn.parallel.DistributedDataParallel(_Loss(phase)) if self.size > 1 else phase.loss
+
+    def total(self, values: Tensor) -> Tensor:
+        """Summed over the team, in place."""
+        if self.size > 1:
+            dist.all_reduce(values)
+        return values
+
+    def gather(self, value: Any) -> list[Any]:
+        values = [value] * self.size
+        if self.size > 1:
+            dist.all_gather_object(values, value)
+        return values
+
+
+class _Loss(nn.Module):
+    def __init__(self, phase: Phase) -> None:
+        super().__init__()
+        self.learned, self.loss = nn.ParameterList(phase.parameters), phase.loss
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.loss(batch)
+
+
+@contextmanager
+def joined(device: torch.device) -> Iterator[Team]:
+    if not dist.is_torchelastic_launched():
+        yield Team(device)
+        return
+    end_with_parent()
+    if device.type == "cuda":
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(device)
+    team = Team(device, int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
+    backend = dist.get_default_backend_for_device(device)
+    dist.init_process_group(backend, os.environ.get(_MEETING_PLACE, "env://"), rank=team.rank, world_size=team.size)
+    yield team
+    dist.barrier()
+    dist.destroy_process_group()
+
+
+def must_launch(processes: int) -> bool:
+    return processes > 1 and not dist.is_torchelastic_launched()
+
+
+def launch(processes: int, module: str, *arguments: str) -> None:
+    """Run a module under torchrun on this machine. The team meets in files and talks over loopback only."""
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+    from torch.distributed.run import main as torchrun
+
+    loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
+    with TemporaryDirectory() as folder:
+        os.environ.update(
+            {
+                _MEETING_PLACE: Path(folder, "team").as_uri(),
+                "GLOO_SOCKET_IFNAME": loopback,
+                "NCCL_SOCKET_IFNAME": loopback,
+                "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1",  # that store would listen on every address
+                "OMP_NUM_THREADS": str(max(torch.get_num_threads() // processes, 1)),
+            }
+        )
+        meeting = ["--rdzv-backend=c10d", "--rdzv-conf=store_type=file", f"--rdzv-endpoint={Path(folder, 'agent')}"]
+        try:
+            torchrun([f"--nproc-per-node={processes}", *meeting, "--local-addr=127.0.0.1", "-m", module, *arguments])
+        except ChildFailedError as error:
+            rank, failure = error.get_first_failure()
+            raise CuewordError(
+                f"training process {rank} ended with code {failure.exitcode}. Run again to go on from the checkpoint"
+            ) from None

@@ -1,0 +1,82 @@
+"""Small vocabularies, models and corpora of ids."""
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from cueword.models.batch import Examples
+from cueword.models.kinds import KINDS
+from cueword.tables import write_table
+from cueword.text.arrays import TABLES, save_arrays
+from cueword.text.cues import cue_labels
+from cueword.text.ragged import Ragged
+from cueword.text.vocabulary import VOCABULARY_SCHEMA, Vocabulary
+
+CPU = torch.device("cpu")
+
+
+def vocabulary(size, continuing=()):
+    """Token i has idf i / 10."""
+    rows = [(f"w{i}", i in continuing, i > 1 and i not in continuing, 1, size - i, i / 10) for i in range(size)]
+    return Vocabulary(pa.table(list(zip(*rows, strict=True)), schema=VOCABULARY_SCHEMA))
+
+
+def tables(kind, size, function_words=4):
+    if kind == "dvs2s":
+        return {"function_words": torch.arange(function_words), "content_words": torch.arange(function_words, size)}
+    if kind == "s2sa_pmi":  # token q has one entry, for the word of its own id
+        return {
+            "eligible": torch.arange(2, size),
+            "row_starts": torch.tensor([0, 0, *range(size - 1)]),
+            "columns": torch.arange(size - 2, dtype=torch.int32),
+            "pmi": torch.arange(1.0, size - 1),
+        }
+    return {}
+
+
+def model(kind, size, seed=0, spread=0.5, **settings):
+    """Weights are drawn wide, so that every input moves the output."""
+    torch.manual_seed(seed)
+    cls = KINDS[kind]
+    made = cls(cls.Settings(**{"embedding": 6, "hidden": 8, "dropout": 0.0} | settings), size, tables(kind, size))
+    if spread:
+        for parameter in made.parameters():
+            parameter.data.normal_(std=spread)
+    return made.eval()
+
+
+def texts(count, size, longest, seed=0):
+    """Ids are drawn log-uniformly, as a language's are."""
+    random = np.random.default_rng(seed)
+    lengths = random.integers(1, longest + 1, count)
+    return [np.exp(random.uniform(np.log(2), np.log(size), length)).astype(int).tolist() for length in lengths]
+
+
+def examples(posts, responses, kind="cwdsv"):
+    if kind == "s2sa_pmi":  # the cue that the toy table gives
+        cues = Ragged.from_lists([[max(post)] * (len(y) + 1) for post, y in zip(posts, responses, strict=True)])
+    else:
+        cues = cue_labels(Ragged.from_lists(responses))
+    return Examples(Ragged.from_lists(posts), Ragged.from_lists(responses), cues)
+
+
+def whole_batch(posts, responses, kind="cwdsv"):
+    return examples(posts, responses, kind).batch(np.arange(len(posts)), CPU)
+
+
+def write_ids(ids, labels, kind, size, posts, train, valid):
+    for folder in (ids, labels):
+        folder.mkdir(parents=True, exist_ok=True)
+    for split, responses in (("train", train), ("valid", valid)):
+        pairs = examples(posts[: len(responses)], responses, kind)
+        sides = {"post": pairs.posts.to_arrow(), "response": pairs.responses.to_arrow()}
+        write_table(ids / f"{split}.parquet", pa.table(sides))
+        write_table(labels / f"{split}.parquet", pa.table({"cues": pairs.cues.to_arrow()}))
+    write_table(ids / "vocabulary.parquet", vocabulary(size).table)
+    if fixed := tables(kind, size):
+        save_arrays({name: table.numpy() for name, table in fixed.items()}, labels / TABLES)
+
+
+def write_no_embeddings(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    write_table(folder / "embeddings.parquet", pa.table({"id": pa.array([], pa.int32())}))

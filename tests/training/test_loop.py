@@ -1,0 +1,204 @@
+import itertools
+import multiprocessing
+import os
+import signal
+import time
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import torch
+
+from cueword.errors import CuewordError
+from cueword.files import read_json
+from cueword.models.kinds import KINDS, load_model
+from cueword.resuming import resume_folder
+from cueword.search.responder import Responder
+from cueword.search.settings import SearchSettings
+from cueword.tables import write_table
+from cueword.training import checkpoint
+from cueword.training.batches import pair_log_probs, shuffled_batches
+from cueword.training.job import Job, Recipe
+from cueword.training.sitting import Observer, Sitting
+from cueword.training.team import Team
+from cueword.training.settings import TrainingSettings
+from tests import toys
+
+SIZE = 40
+POSTS = [[2 + index, 30 - index, 20 + index] for index in range(12)]
+RESPONSES = [[39 - index, 2 + index % 5, 10 + index, 3][: 2 + index % 3] for index in range(12)]
+
+
+def make_job(folder, kind="cwdsv", network=None, valid=RESPONSES, posts=POSTS, train=RESPONSES, **training):
+    toys.write_ids(folder / "ids", folder / "labels", kind, SIZE, posts, train, valid)
+    toys.write_no_embeddings(folder / "start")
+    settings = KINDS[kind].Settings(**{"embedding": 24, "hidden": 32} | (network or {}))
+    training = TrainingSettings(**{"batch_size": 4, "learning_rate": 0.02, "max_epochs": 4} | training)
+    return Job(Recipe(kind, "embeddings", settings, training), folder / "ids", folder / "labels", folder / "start")
+
+
+def run(job, folder, observer=None, **sitting):
+    (folder / "resume").mkdir(parents=True, exist_ok=True)
+    finished = job.run(Sitting(folder / "resume", Team(toys.CPU), observer or Observer(), **sitting), folder / "weights")
+    return finished and {path.name: path.read_bytes() for path in (folder / "weights").iterdir()}
+
+
+def with_training(job, **changes):
+    return replace(job, recipe=replace(job.recipe, training=replace(job.recipe.training, **changes)))
+
+
+class Steps(Observer):
+    def __init__(self, fail_at=None):
+        self.count, self.fail_at = 0, fail_at
+
+    def stepped(self, phase, progress, batches):
+        self.count += 1
+        if self.count == self.fail_at:
+            raise KeyboardInterrupt
+
+
+MEMORISE = {"batch_size": 12, "max_epochs": 90, "patience": 90, "decay": 1.0}
+
+
+@pytest.mark.parametrize(
+    ("kind", "network"),
+    [
+        ("s2sa", {}),
+        ("s2sa", {"reverse": True}),
+        ("s2sa_pmi", {}),
+        ("cwdsv", {}),
+        ("cwdsv", {"decoder_layers": 3}),
+        ("cwdsv", {"cell": "gru"}),
+    ],
+)
+def test_each_model_memorises_a_tiny_corpus(tmp_path, kind, network):
+    run(make_job(tmp_path, kind, network, **MEMORISE), tmp_path)
+    posts, responses = (RESPONSES, POSTS) if network.get("reverse") else (POSTS, RESPONSES)
+    respond = Responder(load_model(tmp_path / "weights", toys.CPU), toys.vocabulary(SIZE), SearchSettings(beam=1))
+    assert [best.ids for best, *_ in respond(posts)] == responses
+
+
+def test_dvs2s_starts_from_s2sa_and_memorises_within_four_content_words(tmp_path):
+    run(make_job(tmp_path / "s2sa", "s2sa", **MEMORISE), tmp_path / "s2sa")
+    job = make_job(tmp_path, "dvs2s", {"content_words": 4, "predictor_epochs": 80}, **MEMORISE | {"max_epochs": 10})
+    run(replace(job, start=tmp_path / "s2sa/weights"), tmp_path)
+    respond = Responder(load_model(tmp_path / "weights", toys.CPU), toys.vocabulary(SIZE), SearchSettings(beam=1))
+    assert [best.ids for best, *_ in respond(POSTS)] == RESPONSES
+    recalls = [record["recall"] for record in read_json(tmp_path / "weights/history.json")]
+    assert recalls[0] < 0.5 and recalls[-1] == 1
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(tmp_path):
+    valid = RESPONSES[:8] + RESPONSES[:4]
+    run(make_job(tmp_path, valid=valid, max_epochs=200, patience=3, half_life=300), tmp_path)
+    history = read_json(tmp_path / "weights/history.json")
+    best = min(history, key=lambda record: record["valid_loss"])
+    assert 0 < best["epoch"] == history[-1]["epoch"] - 3 < 197
+    kept = pair_log_probs(load_model(tmp_path / "weights", toys.CPU), toys.examples(POSTS, valid))
+    assert -kept.sum() / sum(len(ids) + 1 for ids in valid) == pytest.approx(best["valid_loss"], abs=1e-5)
+    plateaus = sum(not record["best"] for record in history[:-1])
+    assert history[-1]["learning_rate"] == pytest.approx(0.02 * 0.5**plateaus * 0.5 ** (history[-1]["step"] / 300))
+
+
+def test_an_epoch_has_each_pair_once_in_an_order_of_its_own():
+    pairs = toys.examples(toys.texts(999, SIZE, 20), toys.texts(999, SIZE, 20, seed=1))
+    first, again, second = (np.concatenate(shuffled_batches(pairs, 3, [1, epoch])) for epoch in (0, 0, 1))
+    assert sorted(first) == list(range(999)) and list(first) == list(again) != list(second)
+
+
+@pytest.mark.parametrize(("kind", "network"), [("cwdsv", {}), ("dvs2s", {"content_words": 5, "predictor_epochs": 2})])
+def test_a_run_stopped_after_any_step_ends_with_the_same_bytes(tmp_path, kind, network):
+    job = make_job(tmp_path, kind, network, valid=RESPONSES[::-1], max_epochs=4, patience=3, learning_rate=0.05)
+    unbroken = run(job, tmp_path / "unbroken", whole := Steps())
+    for stop in range(1, whole.count + 1):
+        folder = tmp_path / str(stop)
+        with pytest.raises(KeyboardInterrupt):
+            run(job, folder, Steps(stop), checkpoint_seconds=0)
+        assert not (folder / "weights").exists()
+        assert run(job, folder, rest := Steps()) == unbroken
+        assert rest.count == whole.count - stop + 1
+
+
+def run_until_killed(job, folder, nth_write):
+    """SIGKILL this process with its nth checkpoint half written."""
+    save, writes = checkpoint.save_tensors, itertools.count(1)
+
+    def half_save(tensors, path, metadata):
+        save(tensors, path, metadata)
+        if next(writes) == nth_write:
+            os.truncate(path, path.stat().st_size // 2)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    checkpoint.save_tensors = half_save
+    run(job, folder, checkpoint_seconds=0)
+
+
+def test_sigkill_during_a_checkpoint_write_loses_one_step(tmp_path):
+    # Large enough for torch to spread its sums over threads, where a racing one would show.
+    posts, responses = toys.texts(600, SIZE, 12), toys.texts(600, SIZE, 12, seed=1)
+    job = make_job(tmp_path, network={"hidden": 96}, posts=posts, train=responses, batch_size=100, max_epochs=2)
+    process = multiprocessing.get_context("spawn").Process(target=run_until_killed, args=(job, tmp_path, 9))
+    process.start()
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
+    assert run(job, tmp_path, rest := Steps()) == run(job, tmp_path / "unbroken")
+    assert rest.count == 12 - 7
+
+
+def test_raising_the_epoch_limit_continues_and_lowering_it_starts_again(tmp_path):
+    short = make_job(tmp_path, max_epochs=2)
+    long = with_training(short, max_epochs=5)
+    assert long.fingerprint() == short.fingerprint()
+    first = run(short, tmp_path)
+    assert run(long, tmp_path, more := Steps()) == run(long, tmp_path / "unbroken")
+    assert more.count == 3 * 3
+    assert run(short, tmp_path) == first
+
+
+def test_a_time_budget_saves_the_weights_and_the_run_can_go_on(tmp_path):
+    class Slow(Steps):
+        def stepped(self, *arguments):
+            super().stepped(*arguments)
+            time.sleep(0.3)
+
+    job = make_job(tmp_path)
+    assert run(job, tmp_path, Slow(), budget_seconds=0.5) is False
+    assert load_model(tmp_path / "weights", toys.CPU).size == SIZE
+    assert run(job, tmp_path) == run(job, tmp_path / "unbroken")
+
+
+def test_other_parameters_data_or_code_never_share_a_checkpoint(tmp_path, monkeypatch):
+    def folder(job):
+        return resume_folder(tmp_path / "resume", job.fingerprint())
+
+    job = make_job(tmp_path / "a")
+    assert folder(job) == folder(make_job(tmp_path / "same"))
+    folders = [folder(job), folder(with_training(job, learning_rate=0.01)), folder(with_training(job, patience=9))]
+    folders.append(folder(make_job(tmp_path / "b", train=RESPONSES[::-1])))
+    (edited := tmp_path / "checkpoint.py").write_text("# edited")
+    monkeypatch.setattr(checkpoint, "__file__", str(edited))
+    assert len({*folders, folder(job)}) == 5
+    assert len(list((tmp_path / "resume").iterdir())) == 3
+
+
+def test_given_vectors_start_the_embeddings_and_a_nan_stops_the_run(tmp_path):
+    def start_from(values):
+        vectors = pa.FixedSizeListArray.from_arrays(np.asarray(values, np.float32), 24)
+        write_table(tmp_path / "start/embeddings.parquet", pa.table({"id": pa.array([7], pa.int32()), "vector": vectors}))
+
+    job = make_job(tmp_path, learning_rate=1e-9)
+    start_from(np.linspace(-1, 1, 24))
+    run(job, tmp_path / "good")
+    torch.testing.assert_close(load_model(tmp_path / "good/weights", toys.CPU).embedding.weight[7], torch.linspace(-1, 1, 24))
+    start_from([np.nan] * 24)
+    with pytest.raises(CuewordError, match="diverged"):
+        run(job, tmp_path / "bad")
+    assert not (tmp_path / "bad/weights").exists()
+
+
+def test_a_damaged_checkpoint_is_refused_by_name(tmp_path):
+    run(job := make_job(tmp_path), tmp_path)
+    os.truncate(tmp_path / "resume/checkpoint.safetensors", 500)
+    with pytest.raises(CuewordError, match=r"checkpoint\.safetensors is damaged"):
+        run(job, tmp_path)

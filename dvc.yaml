@@ -12,12 +12,12 @@ stages:
       cueword/devices.py, cueword/errors.py, cueword/evaluation/bert_model.py, cueword/evaluation/catalogue.py,
       cueword/evaluation/cost.py, cueword/evaluation/estimators.py, cueword/evaluation/gate.py,
       cueword/evaluation/held_out.py, cueword/evaluation/significance.py, cueword/files.py, cueword/limits.py,
-      cueword/models, cueword/report/settings.py, cueword/runtime.py, cueword/search, cueword/settings.py,
-      cueword/systems/model_table.py, cueword/systems/system_table.py, cueword/tables.py, cueword/text/arrays.py,
-      cueword/text/function_words.py, cueword/text/given_files.py, cueword/text/idf.py, cueword/text/pkuseg_model.py,
-      cueword/text/pmi.py, cueword/text/ragged.py, cueword/text/segmenter.py, cueword/text/subwords.py,
-      cueword/text/vector_file.py, cueword/text/vectors.py, cueword/text/vocabulary.py, cueword/text/words.py,
-      cueword/training]
+      cueword/models, cueword/processes.py, cueword/report/settings.py, cueword/runtime.py, cueword/search,
+      cueword/settings.py, cueword/systems/model_table.py, cueword/systems/system_table.py, cueword/tables.py,
+      cueword/text/arrays.py, cueword/text/function_words.py, cueword/text/given_files.py, cueword/text/idf.py,
+      cueword/text/pkuseg_model.py, cueword/text/pmi.py, cueword/text/ragged.py, cueword/text/segmenter.py,
+      cueword/text/subwords.py, cueword/text/vector_file.py, cueword/text/vectors.py, cueword/text/vocabulary.py,
+      cueword/text/words.py, cueword/training]
     params: [params.yaml: null]
     outs: [data/params.checked]
 
@@ -107,9 +107,9 @@ stages:
       cmd: python -m stages.train ${key}
       deps: [data/ids, "data/labels/${item.kind}", "data/${item.start}",
         stages/train.py, cueword/app/watching.py, cueword/devices.py, cueword/errors.py, cueword/files.py,
-        cueword/limits.py, cueword/models, cueword/resuming.py, cueword/runtime.py, cueword/settings.py,
-        cueword/systems/model_table.py, cueword/tables.py, cueword/text/arrays.py, cueword/text/ragged.py,
-        cueword/text/vocabulary.py, cueword/training]
+        cueword/limits.py, cueword/models, cueword/processes.py, cueword/resuming.py, cueword/runtime.py,
+        cueword/settings.py, cueword/systems/model_table.py, cueword/tables.py, cueword/text/arrays.py,
+        cueword/text/ragged.py, cueword/text/vocabulary.py, cueword/training]
       params: [network, training, "models.${key}"]
       outs: ["data/weights/${key}", "data/curves/${key}"]
 

@@ -40,7 +40,9 @@ def preset_values(name: str) -> dict[str, Any]:
 def edit_params(file: Path, changes: Mapping[str, Any]) -> None:
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 4096
-    yaml.representer.add_representer(type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null"))
+    yaml.representer.add_representer(
+        type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
     params, text = yaml.load(file), io.StringIO()
     _merge(params, changes)
     yaml.dump(params, text)

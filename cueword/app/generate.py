@@ -32,7 +32,9 @@ def _standard_input() -> Iterator[str]:
         try:
             yield line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
         except UnicodeDecodeError:
-            raise CuewordError(f"standard input, line {number}: this is not UTF-8. Give the file with --input") from None
+            raise CuewordError(
+                f"standard input, line {number}: this is not UTF-8. Give the file with --input"
+            ) from None
 
 
 def _line(response: Response, as_json: bool) -> str:
@@ -41,4 +43,6 @@ def _line(response: Response, as_json: bool) -> str:
     record = asdict(response)
     for alternative in record["alternatives"]:
         del alternative["post"], alternative["alternatives"]
-    return json.dumps({key: value for key, value in record.items() if key != "alternatives" or value}, ensure_ascii=False)
+    return json.dumps(
+        {key: value for key, value in record.items() if key != "alternatives" or value}, ensure_ascii=False
+    )

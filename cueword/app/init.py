@@ -12,7 +12,7 @@ from cueword.settings import PARAMS
 
 _PACKAGE = Path(__file__).parents[1]
 _INPUT_FOLDERS = ("raw", "extra", "dictionary", "word_vectors")
-_STARTER_CORPUS = {"corpus": {"files": [], "train": [], "valid": [], "test": []}}
+_STARTER_CORPUS: dict[str, object] = {"corpus": {"files": [], "train": [], "valid": [], "test": []}}
 
 
 def init(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Checks params.yaml as a whole: every section, what they say of each other, and the files that they name."""
 
+import math
 import re
 import sys
 from collections.abc import Mapping
@@ -62,6 +63,7 @@ def check_params(data: Path) -> None:
     if (version := params.get("format_version")) != FORMAT_VERSION:
         raise CuewordError(f"format_version: params.yaml has {version!r}, and this cueword reads {FORMAT_VERSION}")
     refuse_unknown(params, [*SECTIONS, "format_version", "models", "systems", "beams"])
+    _check_finite(params)
     settings = _sections(params)
     _check_beams(params.get("beams"))
     recipes = {name: load_recipe(name) for name in _names(params, "models")}
@@ -81,7 +83,8 @@ def check_params(data: Path) -> None:
 
 def _sections(params: Mapping[str, Any]) -> dict[str, Any]:
     """Tell of the faults in all sections at once."""
-    settings, faults = {}, []
+    settings: dict[str, Any] = {}
+    faults = []
     for name, cls in SECTIONS.items():
         try:
             settings[name] = validate(params.get(name), cls, name)
@@ -90,6 +93,15 @@ def _sections(params: Mapping[str, Any]) -> dict[str, Any]:
     if faults:
         raise CuewordError("\n".join(faults))
     return settings
+
+
+def _check_finite(table: Mapping[str, Any], prefix: str = "") -> None:
+    """`.inf` is within any open range, but the JSON of a bundle or a job cannot hold it."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            _check_finite(value, f"{prefix}{key}.")
+        elif isinstance(value, float) and not math.isfinite(value):
+            raise CuewordError(f"{prefix}{key}: must be a finite number, not {value}")
 
 
 def _check_beams(beams: object) -> None:

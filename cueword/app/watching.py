@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from cueword.errors import CuewordError
 from cueword.training.checkpoint import Progress, Record
-from cueword.training.loop import Observer, describe
+from cueword.training.sitting import Observer, describe
 
 
 class Watcher(Observer):
@@ -22,7 +22,7 @@ class Watcher(Observer):
         if self._bar is None:
             title = f"{self._name}, epoch {progress.epoch + 1}"
             self._bar = tqdm(desc=title, total=batches, initial=progress.batch - 1, leave=False, mininterval=1)
-        self._bar.set_postfix(loss=f"{progress.loss_sum / progress.tokens:.3f}", refresh=False)
+        self._bar.set_postfix(loss=f"{progress.train_loss:.3f}", refresh=False)
         self._bar.update()
 
     def validated(self, record: Record) -> None:
@@ -46,7 +46,9 @@ def watching(name: str, curves: Path) -> Iterator[Watcher]:
         # dvc.yaml is written by hand, and `dvc exp run` is what makes an experiment.
         live = Live(str(curves), dvcyaml=False, save_dvc_exp=False)
     except SCMError as error:
-        raise CuewordError(f"DVCLive needs a git repository with a commit ({error}). Commit the project first") from None
+        raise CuewordError(
+            f"DVCLive needs a git repository with a commit ({error}). Commit the project first"
+        ) from None
     with live:
         watcher = Watcher(name, live)
         try:

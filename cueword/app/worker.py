@@ -19,7 +19,8 @@ from cueword.text.vocabulary import Vocabulary
 from cueword.training.batches import read_posts
 from cueword.training.checkpoint import Progress, Record
 from cueword.training.job import Job, Recipe
-from cueword.training.loop import Observer, Sitting, describe
+from cueword.training.sitting import Observer, Sitting, describe
+from cueword.training.team import joined
 
 JOB = "job.json"
 _POSTS_AT_ONCE = 200
@@ -28,7 +29,7 @@ _POSTS_AT_ONCE = 200
 class Printer(Observer):
     def stepped(self, phase: str, progress: Progress, batches: int) -> None:
         if progress.batch % 200 == 0:
-            print(f"batch {progress.batch:,} of {batches:,}, loss {progress.loss_sum / progress.tokens:.4f}", flush=True)
+            print(f"batch {progress.batch:,} of {batches:,}, loss {progress.train_loss:.4f}", flush=True)
 
     def validated(self, record: Record) -> None:
         print(describe(record), flush=True)
@@ -44,9 +45,16 @@ def open_job(folder: Path) -> tuple[str, Job, SearchSettings]:
 
 def train(folder: Path, device: torch.device, seconds: float) -> None:
     _, job, _ = open_job(folder)
-    sitting = Sitting(resume_folder(folder / "resume", job.fingerprint()), Printer(), budget_seconds=seconds)
-    finished = job.run(sitting, device, folder / "weights")
-    print("Training has finished." if finished else "Time is up. The best weights so far are saved; run again to go on.")
+    with joined(device) as team:
+        checkpoints = resume_folder(folder / "resume", job.fingerprint(), tidy=team.leads)
+        sitting = Sitting(checkpoints, team, Printer() if team.leads else Observer(), budget_seconds=seconds)
+        finished = job.run(sitting, folder / "weights")
+    if team.leads:
+        print(
+            "Training has finished."
+            if finished
+            else "Time is up. The best weights so far are saved; run again to go on."
+        )
 
 
 def decode(folder: Path, device: torch.device, seconds: float, beam: int | None) -> None:

@@ -89,7 +89,9 @@ def _describe(result: Any) -> str:
     """Rows are named by number only: messages reach logs, and corpora are private."""
     found = result.result
     if rows := found.get("partial_unexpected_index_list"):
-        detail = f"broken in {found['unexpected_count']:,} of {found['element_count']:,} rows, first in row {rows[0] + 1}"
+        detail = (
+            f"broken in {found['unexpected_count']:,} of {found['element_count']:,} rows, first in row {rows[0] + 1}"
+        )
     elif "observed_value" in found:
         detail = f"found {found['observed_value']}"
     else:

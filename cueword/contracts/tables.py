@@ -31,10 +31,9 @@ def check_pmi_table(table: Arrays, vocabulary_size: int, training_pairs: int) ->
 
 
 def check_function_words(table: Arrays, vocabulary_size: int) -> Summary:
-    function, content = (
-        np.bincount(table[name], minlength=vocabulary_size) for name in ("function_words", "content_words")
-    )
-    facts = pd.DataFrame({"kinds": function + content, "can_end": function[EOS] > 0, "can_choose": content.any()})
+    function, content = table["function_words"], table["content_words"]
+    kinds = np.bincount(np.concatenate([function, content]), minlength=vocabulary_size)
+    facts = pd.DataFrame({"kinds": kinds, "can_end": EOS in function, "can_choose": len(content) > 0})
     expectations = [
         has_rows(vocabulary_size, "every token is there"),
         between("kinds", 1, 1, "a token is a function word or a content word, not both"),

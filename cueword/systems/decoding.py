@@ -19,7 +19,9 @@ SHARD_POSTS = 200
 
 def load_responder(bundle: Bundle, device: torch.device) -> Responder:
     reverse = load_model(bundle.folder / "reverse", device) if bundle.reranks else None
-    return Responder(load_model(bundle.folder / "model", device), Vocabulary.read(bundle.folder), bundle.search, reverse)
+    return Responder(
+        load_model(bundle.folder / "model", device), Vocabulary.read(bundle.folder), bundle.search, reverse
+    )
 
 
 def decode_posts(responder: Responder, posts: dict[str, list[int]], beam: int, finished: Path) -> pa.Table:

@@ -23,7 +23,9 @@ def load_recipe(name: str) -> Recipe:
 
     settings, training_keys = KINDS[kind].Settings, keys_of(TrainingSettings)
     refuse_unknown(entry, keys_of(settings) + training_keys, f"{where}.")
-    training = asdict(load("training", TrainingSettings)) | {key: entry.pop(key) for key in training_keys if key in entry}
+    training = asdict(load("training", TrainingSettings)) | {
+        key: entry.pop(key) for key in training_keys if key in entry
+    }
     network = asdict(load("network", NetworkSettings)) | entry
     return Recipe(kind, start, validate(network, settings, where), validate(training, TrainingSettings, where))
 

@@ -48,7 +48,9 @@ class System:
             raise CuewordError(f"n_best must be from 1 to the beam, {width}, not {n_best}")
         posts = list(posts)
         answers = self._responder([self._tokenize(post[: self._characters_read]) for post in posts], width)
-        ranked = [[self._describe(post, each) for each in found[:n_best]] for post, found in zip(posts, answers, strict=True)]
+        ranked = [
+            [self._describe(post, each) for each in found[:n_best]] for post, found in zip(posts, answers, strict=True)
+        ]
         return [replace(best, alternatives=others) for best, *others in ranked]
 
     def _describe(self, post: str, hypothesis: Hypothesis) -> Response:

@@ -13,6 +13,7 @@ from cueword.text.vocabulary import EOS, UNK, Vocabulary
 # First letters of jieba's tags for conjunctions, interjections, locatives, affixes, numerals, onomatopoeia,
 # prepositions, classifiers, pronouns and particles. Its other tags are kinds of noun, verb, adjective or adverb.
 _FUNCTION_TAGS = tuple("cefhkmopqruy")
+_FOREIGN = "eng"  # any word in Latin letters, not a kind of interjection
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class FunctionWordSettings:
 
 def function_words(vocabulary: Vocabulary, settings: FunctionWordSettings) -> dict[str, NDArray[np.intp]]:
     """The ids of the function words, and of all other tokens."""
-    common = np.flatnonzero(vocabulary.whole & (vocabulary.counts >= settings.min_count))
+    common = np.flatnonzero(vocabulary.whole & (vocabulary.counts >= settings.min_count)).tolist()
     if _is_chinese(vocabulary):
         chosen = [index for index in common if _is_function_word(vocabulary.texts[index])]
     else:  # no tagger covers the language
@@ -40,4 +41,4 @@ def _is_chinese(vocabulary: Vocabulary) -> bool:
 
 def _is_function_word(word: str) -> bool:
     is_punctuation = not any(map(str.isalnum, word))
-    return is_punctuation or all(tag.startswith(_FUNCTION_TAGS) for _, tag in rjieba.tag(word))
+    return is_punctuation or all(tag.startswith(_FUNCTION_TAGS) and tag != _FOREIGN for _, tag in rjieba.tag(word))

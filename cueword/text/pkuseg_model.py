@@ -5,13 +5,15 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from cueword.errors import CuewordError
+from cueword.errors import CuewordError, DownloadError
 from cueword.files import publishing_folder, sha256
 
 WHEEL = "pkuseg-0.0.25-cp37-cp37m-manylinux1_x86_64.whl"
@@ -39,9 +41,19 @@ def copy_model(source: Path, target: Path) -> None:
     if (source / "features.msgpack").exists():
         shutil.copyfile(source / "features.msgpack", target / "features.msgpack")
     else:
-        features = pickle.loads((source / "features.pkl").read_bytes())
-        ordered = {name: sorted(value) if isinstance(value, set) else value for name, value in features.items()}
+        with reading_model(source):
+            features = pickle.loads((source / "features.pkl").read_bytes())
+            ordered = {name: sorted(value) if isinstance(value, set) else value for name, value in features.items()}
         srsly.write_msgpack(target / "features.msgpack", ordered)
+
+
+@contextmanager
+def reading_model(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, KeyError, ValueError, pickle.UnpicklingError, zipfile.BadZipFile) as error:
+        remedy = "Copy segment.model's files again or, if it is the original model, delete the folder"
+        raise CuewordError(f"the pkuseg model in {folder} is damaged ({error}). {remedy}") from None
 
 
 def _wheel(cache: Path) -> Path:
@@ -52,7 +64,7 @@ def _wheel(cache: Path) -> Path:
         pip = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
         if pip.returncode:
             reason = pip.stderr.strip().rpartition("\n")[2]
-            raise CuewordError(
+            raise DownloadError(
                 f"pkuseg's model could not be downloaded ({reason}).\n"
                 f"On a machine with a network, run\n  {DOWNLOAD}\nand put {WHEEL} in {cache}"
             )

@@ -31,8 +31,11 @@ class Ragged:
 
     @classmethod
     def from_arrow(cls, lists: pa.ListArray, to_numbers: Callable[[pa.Array], pa.Array] = pa.array) -> "Ragged":
-        """A missing list reads as an empty one."""
-        return cls.from_lengths(to_numbers(lists.flatten()).to_numpy(), lists.value_lengths().fill_null(0).to_numpy())
+        """A missing list reads as an empty one, and a missing value as 0, for a contract to refuse."""
+        values, lengths = (
+            each.fill_null(0).to_numpy() for each in (to_numbers(lists.flatten()), lists.value_lengths())
+        )
+        return cls.from_lengths(values, lengths)
 
     @classmethod
     def read(cls, path: Path, column: str) -> "Ragged":

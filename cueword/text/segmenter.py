@@ -10,7 +10,8 @@ import regex
 from cueword.corpus.streams import Document
 from cueword.errors import CuewordError
 from cueword.files import read_json, write_json, write_text
-from cueword.text.pkuseg_model import WHEEL_SHA256, copy_model, original_model
+from cueword.text.given_files import given_path
+from cueword.text.pkuseg_model import WHEEL_SHA256, copy_model, original_model, reading_model
 from cueword.text.words import SPACED_LETTER, restore_spacing
 
 # pkuseg would cut Weibo's emoticon tags, and emoji of several code points, into pieces.
@@ -37,10 +38,10 @@ class SegmentSettings:
 
 def check_sources(settings: SegmentSettings, sources: Path) -> None:
     """Make sure that all a segmenter needs is at hand."""
-    if settings.dictionary and not (sources / settings.dictionary).is_file():
-        raise CuewordError(f"segment.dictionary: there is no file {sources / settings.dictionary}")
+    if settings.dictionary and not given_path("segment.dictionary", settings.dictionary, sources).is_file():
+        raise CuewordError(f"segment.dictionary: {sources / settings.dictionary} is not a file")
     if settings.model:
-        names = {path.name for path in (sources / settings.model).glob("*")}
+        names = {path.name for path in given_path("segment.model", settings.model, sources).glob("*")}
         if "weights.npz" not in names or not names & {"features.pkl", "features.msgpack"}:
             raise CuewordError(f"segment.model: {sources / settings.model} must hold weights.npz and features.pkl")
     elif settings.method == "pkuseg":
@@ -68,10 +69,9 @@ class Segmenter:
             from spacy_pkuseg import pkuseg
 
             dictionary = folder / "dictionary.txt"
-            self._cut = pkuseg(
-                model_name=str(original_model() if identity["original"] else folder.resolve()),
-                user_dict=str(dictionary) if dictionary.exists() else "default",
-            ).cut
+            model = original_model() if identity["original"] else folder.resolve()
+            with reading_model(model):
+                self._cut = pkuseg(str(model), str(dictionary) if dictionary.exists() else "default").cut
         else:
             self._cut = regex.compile(_PATTERNS[identity["method"]], regex.VERSION1).findall
 

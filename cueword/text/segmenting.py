@@ -67,7 +67,8 @@ def corpus_segmenter(folder: Path, finished: Path, processes: int) -> Iterator[C
             "Lower runtime.workers and run again; finished sentences are kept"
         ) from None
     except sqlite3.Error as error:
-        raise CuewordError(f"could not keep segmented sentences in {finished}: {error}") from None
+        remedy = "Free some space on the disk, or else delete that folder"
+        raise CuewordError(f"could not keep segmented sentences in {finished} ({error}). {remedy}") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -34,8 +34,10 @@ class BpeSettings:
 class Splitter:
     """Splits words by the codes, and further wherever that gives a subword outside `known`."""
 
-    def __init__(self, codes: str, known: Iterable[Subword] = ()) -> None:
-        vocabulary = {text.translate(_HIDE) + _CONTINUES * continues for text, continues in known}
+    def __init__(self, codes: str, known: Iterable[Subword] | None = None) -> None:
+        vocabulary = {text.translate(_HIDE) + _CONTINUES * continues for text, continues in known or ()}
+        if known is not None:
+            vocabulary.add(_CONTINUES)  # subword-nmt takes an empty vocabulary for none at all
         # subword-nmt exits on codes without merges, so they end in one that no word can use.
         self._bpe = BPE(io.StringIO(f"{codes}{_CONTINUES} {_CONTINUES}\n"), separator=_CONTINUES, vocab=vocabulary)
 

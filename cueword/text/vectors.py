@@ -16,6 +16,7 @@ from tqdm import tqdm
 from cueword.errors import CuewordError
 from cueword.limits import bounded
 from cueword.tables import SPLITS, read_batches, split_file
+from cueword.text.given_files import given_path
 from cueword.text.vector_file import VectorFile
 from cueword.text.vocabulary import Vocabulary
 
@@ -33,11 +34,7 @@ class VectorSettings:
 
 def given_width(settings: VectorSettings, folder: Path) -> int | None:
     """The width of the user's vectors, if they gave a file."""
-    if not settings.file:
-        return None
-    if not (folder / settings.file).is_file():
-        raise CuewordError(f"vectors.file: there is no file {folder / settings.file}")
-    return VectorFile(folder / settings.file).width
+    return VectorFile(given_path("vectors.file", settings.file, folder)).width if settings.file else None
 
 
 def read_tables(path: Path, words: Path, vocabulary: Vocabulary) -> tuple[pa.Table, pa.Table]:
@@ -97,7 +94,10 @@ def _raw_batches(path: Path) -> Iterator[pa.RecordBatch]:
 
 
 def _table(
-    key: str, key_type: pa.DataType, vectors: Mapping[str, NDArray[np.float32]] | Mapping[int, NDArray[np.float32]], width: int
+    key: str,
+    key_type: pa.DataType,
+    vectors: Mapping[str, NDArray[np.float32]] | Mapping[int, NDArray[np.float32]],
+    width: int,
 ) -> pa.Table:
     keys, rows = zip(*sorted(vectors.items()), strict=True) if vectors else ((), ())
     column = pa.FixedSizeListArray.from_arrays(np.array(rows, np.float32).ravel(), width)

@@ -54,7 +54,7 @@ class Vocabulary:
 
     @cached_property
     def can_end_text(self) -> NDArray[np.bool_]:
-        ends = ~self.continues & np.array([not text.isspace() for text in self.texts])
+        ends: NDArray[np.bool_] = ~self.continues & np.array([not text.isspace() for text in self.texts])
         ends[EOS] = False
         return ends
 

@@ -1,0 +1,73 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+import cueword
+from cueword.app import generate as generate_module
+from cueword.app.cli import app
+from cueword.errors import CuewordError
+from tests.tiny_project import environment
+
+POSTS = [
+    "我在山买茶",
+    "",
+    "  ",
+    "http://t.cn/abc",
+    "鑫淼 qqq 🦄",
+    "我在海买酒" * 20_000,
+    "一\u2028二\r三\x0c四",
+    "a\tb",
+]
+
+
+@pytest.fixture
+def generate(finished_project):
+    def generate(*options, text=b"", system="cwdsv_base"):
+        arguments = ["generate", str(finished_project / "data/models" / system), *map(str, options)]
+        return CliRunner().invoke(app, arguments, input=text, catch_exceptions=False).stdout_bytes.decode()
+
+    return generate
+
+
+@pytest.mark.parametrize("system", ["cwdsv_base", "s2sa_mmi", "s2sa_pmi", "dvs2s"])
+def test_every_line_gets_one_response_whatever_it_holds(generate, finished_project, monkeypatch, system):
+    monkeypatch.setattr(generate_module, "_POSTS_AT_ONCE", 3)
+    loaded = cueword.load(finished_project / "data/models" / system)
+    expected = [loaded.respond([post])[0].response for post in POSTS]
+    assert generate(text="\n".join(POSTS).encode(), system=system).split("\n") == [*expected, ""]
+    assert all(expected) and generate(system=system) == ""
+
+
+def test_json_of_a_file_as_windows_saves_it(generate, tmp_path):
+    (tmp_path / "posts").write_bytes("我在山买茶\r\n\r\n我在海买酒\r\n".encode("gb18030"))
+    records = [json.loads(line) for line in generate("--input", tmp_path / "posts", "--json").splitlines()]
+    assert [record["post"] for record in records] == ["我在山买茶", "", "我在海买酒"]
+    for record in records:
+        assert list(record) == ["post", "response", "tokens", "cues", "score"]
+        assert "".join(record["tokens"]).replace("@@", "") == record["response"].replace(" ", "")
+        assert record["cues"] and set(record["cues"]) <= set(record["tokens"]) and record["score"] < 0
+
+
+def test_several_responses_share_their_posts_line(generate):
+    options, text = ["--beam", 5, "--n-best", 3], "我在山买茶\n".encode()
+    record = json.loads(generate(*options, "--json", text=text))
+    responses = [each["response"] for each in (record, *record["alternatives"])]
+    assert generate(*options, text=text) == "\t".join(responses) + "\n" and len(set(responses)) == 3
+
+
+def test_standard_input_in_another_encoding_is_refused_by_line(generate):
+    with pytest.raises(CuewordError, match="standard input, line 2: this is not UTF-8"):
+        generate(text="ok\n你好\n".encode("gb18030"))
+
+
+def test_a_closed_pipe_ends_it_quietly(finished_project):
+    command = [sys.executable, "-c", "from cueword.app.cli import main; main()", "generate", "data/models/s2sa"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, cwd=finished_project, env=environment(), **pipes) as process:
+        process.stdout.close()
+        process.stdin.write(b"hello\n")
+        process.stdin.close()
+        assert process.stderr.read() == b""

@@ -1,0 +1,24 @@
+import shutil
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def finished_project(tmp_path_factory):
+    """A tiny project with all six systems, after every stage has run. Tests only read it."""
+    from tests.tiny_project import make_project, run_stage, stages_in_order
+
+    root = make_project(tmp_path_factory.mktemp("finished") / "project")
+    for stage in stages_in_order(root):
+        run_stage(root, stage.cmd)
+    return root
+
+
+@pytest.fixture
+def project(finished_project, tmp_path, monkeypatch):
+    """A copy of that project's parameters and data, as the current folder."""
+    root = tmp_path / "project"
+    shutil.copytree(finished_project / "data", root / "data")
+    shutil.copy(finished_project / "params.yaml", root)
+    monkeypatch.chdir(root)
+    return root

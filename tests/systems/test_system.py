@@ -1,0 +1,75 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+import cueword
+from cueword.errors import CuewordError
+from cueword.files import read_json, write_json
+from cueword.tables import read_table
+from cueword.training.batches import read_posts
+
+
+@pytest.fixture
+def bundle(finished_project, tmp_path):
+    return shutil.copytree(finished_project / "data/models/s2sa_mmi", tmp_path / "copy")
+
+
+@pytest.mark.parametrize("name", ["s2sa", "s2sa_mmi", "s2sa_pmi", "cwdsv_base", "cwdsv_enhanced", "dvs2s"])
+def test_a_bundle_alone_answers_raw_posts_as_the_pipeline_did(project, tmp_path, monkeypatch, name):
+    posts = read_posts(Path("data/pairs/test.parquet")).values()
+    decoded = read_table(Path(f"data/responses/{name}-beam3.parquet")).to_pydict()
+    folder = shutil.move(project / "data/models" / name, tmp_path / "别处")
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree(project)
+
+    responses = cueword.load(folder).respond(f"回复@小熊: {' '.join(post)} http://t.cn/abc" for post in posts)
+    assert [str(each) for each in responses] == decoded["response"]
+    assert [each.score for each in responses] == pytest.approx(decoded["score"], abs=1e-5)
+    assert all(bool(each.cues) == name.startswith(("cwdsv", "s2sa_pmi")) for each in responses)
+
+
+def test_alternatives_follow_the_best_and_do_not_change_it(bundle):
+    system = cueword.load(bundle)
+    (alone,), (best,) = system.respond(["我在山买茶"], beam=5), system.respond(["我在山买茶"], beam=5, n_best=3)
+    scores = [each.score for each in (best, *best.alternatives)]
+    assert (alone.response, alone.alternatives) == (best.response, [])
+    assert len(scores) == 3 and scores == sorted(scores, reverse=True)
+    assert system.respond([]) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [(["早"], "a list of posts"), ([["早"], 0], "beam must be from 1"), ([["早"], 2, 3], "n_best must be from 1")],
+)
+def test_a_mistaken_call_is_refused(bundle, arguments, reason):
+    with pytest.raises(CuewordError, match=reason):
+        cueword.load(bundle).respond(*arguments)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:-3])])
+def test_a_bundle_that_lost_or_changed_any_file_is_refused_by_that_name(bundle, damage):
+    files = [path for path in bundle.rglob("*") if path.is_file()]
+    assert {"bundle.json", "weights.safetensors", "codes.txt", "segmenter.json"} <= {path.name for path in files}
+    for path in files:
+        content = path.read_bytes()
+        damage(path)
+        with pytest.raises(CuewordError, match=f"copy is (damaged|not a model bundle).*{path.name}"):
+            cueword.load(bundle)
+        path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"format_version": 2, "search": {"new": 1}}, "copy has bundle format 2.*upgrade"),
+        ({"format_version": None}, "copy is damaged: bundle.json"),
+        ({"search": {"baem": 3}}, "copy is damaged: bundle.json.*baem"),
+        ({"search": {"max_post_length": "3"}}, "copy is damaged: bundle.json.*max_post_length"),
+        ({"search": {"block_ngram": -1}}, "copy is damaged: bundle.json.*block_ngram"),
+    ],
+)
+def test_a_newer_or_miswritten_manifest_is_refused(bundle, change, reason):
+    write_json(bundle / "bundle.json", read_json(bundle / "bundle.json") | change)
+    with pytest.raises(CuewordError, match=reason):
+        cueword.load(bundle)

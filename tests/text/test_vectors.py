@@ -1,0 +1,36 @@
+import pytest
+
+from cueword.errors import CuewordError
+from cueword.files import write_text
+from cueword.text.vectors import VectorSettings, train_tables
+from stages import vectors
+from tests.text.word_tables import build_ids, column, write_words
+
+
+def test_a_file_gives_whole_words_to_the_metrics_and_tokens_to_the_models(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    train, held_out = [(["下雨", ", "], ["下雨", "伞"])], [(["晴"], ["伞"])]
+    vocabulary = build_ids(tmp_path, train, held_out, merges=1, vectors={"file": "v.txt"})
+    write_text(tmp_path / "data/word_vectors/v.txt", "下雨 1 2\n, 3 4\n晴 5 6\n雪 7 8\n</s> 9 9\n")
+    vectors.main()
+
+    by_word = zip(*(column(tmp_path, "vectors/vectors", name) for name in ("word", "vector")), strict=True)
+    assert dict(by_word) == {"下雨": [1, 2], ", ": [3, 4], "晴": [5, 6]}
+    ids, rows = (column(tmp_path, "embeddings/embeddings", name) for name in ("id", "vector"))
+    assert dict(zip(map(vocabulary.token, ids), rows, strict=True)) == {"下雨": [1, 2], ",@@": [3, 4]}
+    assert "3 of 4 words, and covers 60.0% of training tokens" in capsys.readouterr().out
+
+    write_text(tmp_path / "data/word_vectors/v.txt", "snow 1 2\n")
+    with pytest.raises(CuewordError, match="none of the corpus's words"):
+        vectors.main()
+
+
+def test_trained_vectors_see_neither_held_out_nor_extra_pairs(tmp_path):
+    train, settings = [(["下雨", "了"], ["带", "伞", ", "])] * 3, VectorSettings(width=4, min_count=1)
+    write_words(tmp_path / "a", train)
+    write_words(tmp_path / "b", train, [(["晴"], ["伞"])], extra=[(["雪"], ["伞"])])
+    (first, embeddings), (second, _) = (train_tables(tmp_path / name / "data/words", settings) for name in "ab")
+    assert first.equals(second) and not len(embeddings)
+    assert first["word"].to_pylist() == sorted(["下雨", "了", "带", "伞", ", "])
+    with pytest.raises(CuewordError, match=r"vectors\.min_count"):
+        train_tables(tmp_path / "a/data/words", VectorSettings(min_count=9))

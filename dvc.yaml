@@ -35,10 +35,10 @@ stages:
     cmd: python -m stages.segment
     deps: [data/pairs, data/dictionary,
       stages/segment.py, cueword/contracts/suite.py, cueword/contracts/words.py, cueword/corpus/spacing.py,
-      cueword/corpus/streams.py, cueword/errors.py, cueword/files.py, cueword/limits.py, cueword/resuming.py,
-      cueword/runtime.py, cueword/settings.py, cueword/tables.py, cueword/text/given_files.py,
-      cueword/text/pkuseg_model.py, cueword/text/ragged.py, cueword/text/segmenter.py, cueword/text/segmenting.py,
-      cueword/text/words.py]
+      cueword/corpus/streams.py, cueword/errors.py, cueword/files.py, cueword/limits.py, cueword/processes.py,
+      cueword/resuming.py, cueword/runtime.py, cueword/settings.py, cueword/shards.py, cueword/tables.py,
+      cueword/text/given_files.py, cueword/text/pkuseg_model.py, cueword/text/ragged.py, cueword/text/segmenter.py,
+      cueword/text/segmenting.py, cueword/text/words.py]
     params: [segment]
     outs: [data/words, data/segmenter, data/checks/segment.json]
 
@@ -133,10 +133,10 @@ stages:
     deps: ["data/models/${item.system}", data/ids/test.parquet,
       stages/decode.py, cueword/contracts/responses.py, cueword/contracts/suite.py, cueword/corpus/cleaning.py,
       cueword/corpus/patterns.py, cueword/corpus/spacing.py, cueword/devices.py, cueword/errors.py, cueword/files.py,
-      cueword/limits.py, cueword/models, cueword/resuming.py, cueword/runtime.py, cueword/search, cueword/settings.py,
-      cueword/systems/bundle.py, cueword/systems/decoding.py, cueword/systems/responses.py, cueword/tables.py,
-      cueword/text/arrays.py, cueword/text/ragged.py, cueword/text/vocabulary.py, cueword/text/words.py,
-      cueword/training/batches.py]
+      cueword/limits.py, cueword/models, cueword/processes.py, cueword/resuming.py, cueword/runtime.py,
+      cueword/search, cueword/settings.py, cueword/shards.py, cueword/systems/bundle.py, cueword/systems/decoding.py,
+      cueword/systems/responses.py, cueword/tables.py, cueword/text/arrays.py, cueword/text/ragged.py,
+      cueword/text/vocabulary.py, cueword/text/words.py, cueword/training/batches.py]
     outs:
       - data/responses/${item.system}-beam${item.beam}.parquet
       - data/checks/decode-${item.system}-beam${item.beam}.json
@@ -149,10 +149,10 @@ stages:
       deps: ["data/models/${key}", data/ids/test.parquet, data/labels/cwdsv/test.parquet,
         stages/measure.py, cueword/corpus/cleaning.py, cueword/corpus/patterns.py, cueword/corpus/spacing.py,
         cueword/devices.py, cueword/errors.py, cueword/evaluation/cost.py, cueword/evaluation/teacher_forcing.py,
-        cueword/files.py, cueword/limits.py, cueword/models, cueword/search, cueword/settings.py,
-        cueword/systems/bundle.py, cueword/systems/decoding.py, cueword/systems/responses.py, cueword/tables.py,
-        cueword/text/arrays.py, cueword/text/ragged.py, cueword/text/vocabulary.py, cueword/text/words.py,
-        cueword/training/batches.py]
+        cueword/files.py, cueword/limits.py, cueword/models, cueword/processes.py, cueword/runtime.py, cueword/search,
+        cueword/settings.py, cueword/shards.py, cueword/systems/bundle.py, cueword/systems/decoding.py,
+        cueword/systems/responses.py, cueword/tables.py, cueword/text/arrays.py, cueword/text/ragged.py,
+        cueword/text/vocabulary.py, cueword/text/words.py, cueword/training/batches.py]
       params: [cost, beams]
       outs: ["data/measures/${key}.json"]
 
@@ -163,7 +163,7 @@ stages:
       stages/bertscore.py, cueword/contracts/bertscore.py, cueword/contracts/suite.py, cueword/devices.py,
       cueword/errors.py, cueword/evaluation/bert_model.py, cueword/evaluation/bertscore.py,
       cueword/evaluation/catalogue.py, cueword/evaluation/held_out.py, cueword/files.py, cueword/limits.py,
-      cueword/runtime.py, cueword/settings.py, cueword/tables.py]
+      cueword/processes.py, cueword/runtime.py, cueword/settings.py, cueword/shards.py, cueword/tables.py]
     params: [bertscore, systems, beams]
     outs: [data/bertscore, data/checks/bertscore.json]
 

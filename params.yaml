@@ -3,7 +3,9 @@ format_version: 1
 
 runtime:  # changing these reruns nothing
   device: auto  # auto (CUDA when present), cpu or cuda
-  workers: 0  # segmenter processes; 0 is one per core, up to 8
+  workers: 0  # processes that segment, decode and score; 0 is one per core, up to 8
+  scheduler: ""  # a Dask scheduler's address, such as tcp://127.0.0.1:8786, to do that work instead
+  training_processes: 1  # more train each model together under torchrun, one to a GPU
   checkpoint_seconds: 120  # the most training time that a crash can cost
 
 corpus:  # docs/corpus.md lists the layouts; with no file named here, the starter corpus is read

@@ -66,7 +66,9 @@ def models(examples: Examples) -> dict[str, Seq2Seq]:
     made: dict[str, Seq2Seq] = {
         "s2sa": S2SA(PAPER, SIZE, {}),
         "cwdsv_base": Replaying(PAPER, SIZE, {"script": (torch.tensor(rows) * stretch).long()}),
-        "cwdsv_enhanced": Replaying(replace(PAPER, decoder_layers=3), SIZE, {"script": (torch.tensor(rows) * stretch).long()}),
+        "cwdsv_enhanced": Replaying(
+            replace(PAPER, decoder_layers=3), SIZE, {"script": (torch.tensor(rows) * stretch).long()}
+        ),
         "dvs2s": DVS2S(DVS2SSettings(embedding=PAPER.embedding, hidden=PAPER.hidden), SIZE, shortlist),
     }
     for model in made.values():
@@ -96,13 +98,22 @@ def main() -> None:
     tokens = [(str(index), False, True, 1, 1, 1.0) for index in range(SIZE)]
     vocabulary = Vocabulary(pa.table(list(zip(*tokens, strict=True)), schema=VOCABULARY_SCHEMA))
     responders = {
-        name: Responder(model.to(choose_device()).eval().requires_grad_(False), vocabulary, SearchSettings(max_length=STEPS))
+        name: Responder(
+            model.to(choose_device()).eval().requires_grad_(False), vocabulary, SearchSettings(max_length=STEPS)
+        )
         for name, model in models(read_examples(Path("data/ids"), Path("data/labels/cwdsv"), "train")).items()
     }
     print(f"{len(posts)} posts of {Ragged.from_lists(posts).lengths.mean():.1f} tokens, beam {arguments.beam}; posts/s")
     for title, batches in (("batched", [posts]), ("one at a time", [[post] for post in posts[:10]])):
-        rounds = [[posts_per_second(each, batches, arguments.beam) for each in responders.values()] for _ in range(arguments.rounds)]
-        print(f"{title:14}", *(f"{name} {rate:.1f}" for name, rate in zip(responders, np.median(rounds, 0), strict=True)), sep="  ")
+        rounds = [
+            [posts_per_second(each, batches, arguments.beam) for each in responders.values()]
+            for _ in range(arguments.rounds)
+        ]
+        print(
+            f"{title:14}",
+            *(f"{name} {rate:.1f}" for name, rate in zip(responders, np.median(rounds, 0), strict=True)),
+            sep="  ",
+        )
 
 
 if __name__ == "__main__":

@@ -91,11 +91,21 @@ def main() -> None:
     write_corpus(corpus := folder / "corpus.tsv", arguments.pairs)
     cueword, project = Path(sys.executable).with_name("cueword"), folder / "project"
     subprocess.run([cueword, "init", project], check=True, capture_output=True)
-    subprocess.run([cueword, "configure", "--preset=paper", "--corpus", corpus], cwd=project, check=True, capture_output=True)
+    subprocess.run(
+        [cueword, "configure", "--preset=paper", "--corpus", corpus], cwd=project, check=True, capture_output=True
+    )
     for stage in STAGES:
         measure(stage, project, f"stages.{stage}")
     if arguments.steps:
-        measure("train", project, "benchmarks.scale", ".", "--only-train", f"--steps={arguments.steps}", f"--model={arguments.model}")
+        measure(
+            "train",
+            project,
+            "benchmarks.scale",
+            ".",
+            "--only-train",
+            f"--steps={arguments.steps}",
+            f"--model={arguments.model}",
+        )
     return None
 
 

@@ -3,30 +3,35 @@
 import sys
 from pathlib import Path
 
-from cueword.contracts.responses import check_responses
 from cueword.devices import choose_device
 from cueword.errors import plain_errors
 from cueword.files import publishing, remove, write_json
 from cueword.resuming import resume_folder
 from cueword.runtime import RuntimeSettings
 from cueword.settings import load
+from cueword.shards import spreading
 from cueword.systems.bundle import open_bundle
-from cueword.systems.decoding import decode_posts, load_responder
+from cueword.systems.decoding import decode_posts
 from cueword.tables import write_table
+from cueword.text.vocabulary import Vocabulary
 from cueword.training.batches import read_posts
 
 DATA = Path("data")
 
 
 def main(system: str, beam: int) -> None:
-    run, bundle = f"{system}-beam{beam}", open_bundle(DATA / "models" / system)
-    responder = load_responder(bundle, choose_device(load("runtime", RuntimeSettings).device))
-    posts = read_posts(DATA / "ids/test.parquet")
+    from cueword.contracts.responses import check_responses  # not at the top, which every worker process imports
+
+    run, runtime = f"{system}-beam{beam}", load("runtime", RuntimeSettings)
+    bundle, posts = open_bundle((DATA / "models" / system).resolve()), read_posts(DATA / "ids/test.parquet")
     finished = resume_folder(DATA / "resume/decode" / run, bundle.identity, list(posts.items()))
+    with spreading(runtime, on_gpu=choose_device(runtime.device).type == "cuda") as spread:
+        responses = decode_posts(bundle, posts, beam, runtime.device, finished, spread)
 
     with publishing(DATA / "responses" / f"{run}.parquet") as draft:
-        write_table(draft, decode_posts(responder, posts, beam, finished))
-        summary = check_responses(f"responses/{run}", draft, list(posts), responder.vocabulary, bundle.search)
+        write_table(draft, responses)
+        vocabulary = Vocabulary.read(bundle.folder)
+        summary = check_responses(f"responses/{run}", draft, list(posts), vocabulary, bundle.search)
     write_json(DATA / "checks" / f"decode-{run}.json", summary)
     remove(finished)
 

@@ -9,6 +9,7 @@ from cueword.files import checksums, publishing_folder, write_json
 from cueword.resuming import resume_folder
 from cueword.runtime import RuntimeSettings
 from cueword.settings import load
+from cueword.shards import spreading
 from cueword.tables import SPLITS, read_batches, row_count, split_file, write_batches
 from cueword.text.segmenter import SegmentSettings, save_segmenter
 from cueword.text.segmenting import WORDS_SCHEMA, corpus_segmenter
@@ -26,7 +27,8 @@ def main() -> None:
 
     with publishing_folder(Path("data/words")) as draft:
         with (
-            corpus_segmenter(SEGMENTER, finished, load("runtime", RuntimeSettings).processes) as segmenter,
+            spreading(load("runtime", RuntimeSettings)) as spread,
+            corpus_segmenter(SEGMENTER, finished, spread) as segmenter,
             tqdm(desc="segmenting", total=total, unit=" pairs", unit_scale=True) as bar,
         ):
             for split in SPLITS:

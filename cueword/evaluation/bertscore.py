@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +15,14 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
+from cueword.devices import choose_device, one_thread
 from cueword.errors import CuewordError
+from cueword.shards import Spread
 
 Sentence = tuple[int, ...]  # word-piece ids, from [CLS] to [SEP]
+Texts = Sequence[Sequence[str]]
 
-BLOCK_POSTS = 100  # embeddings are held for one block of posts at a time
+SHARD_POSTS = 100  # embeddings are held for one shard at a time
 BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
 
 
@@ -63,29 +68,42 @@ class Bert:
                 yield sentence, vectors[:, : len(sentence)].clone()  # a view would keep the whole batch alive
 
 
-@torch.inference_mode()
-def bert_scores(bert: Bert, runs: Sequence[Sequence[str]], references: Sequence[Sequence[str]]) -> NDArray[np.float64]:
-    """F1 against the best reference, as (runs, posts, layers). An empty text scores 0."""
-    ids = bert.encode(text for texts in (*runs, *references) for text in texts)
-    said = [[ids[text] for text in texts] for texts in zip(*runs, strict=True)]  # by post, then run
-    wanted = [[ids[text] for text in texts] for texts in references]
-    weights = _idf_weights(set(ids.values()), [sentence for post in wanted for sentence in post], bert.device)
-    last_post = {sentence: post for post in range(len(said)) for sentence in said[post] + wanted[post]}
+@dataclass(frozen=True)
+class BertSource:
+    """What a worker needs to load BERT. `identity` tells a worker that outlives a run when to load it anew."""
 
-    scores = np.zeros((len(runs), len(said), len(bert.layers)))
-    held: dict[Sentence, Tensor] = {}
-    with tqdm(total=len(last_post), desc="BERTScore", unit="sentence", disable=None) as progress:
-        for start in range(0, len(said), BLOCK_POSTS):
-            block = range(start, min(start + BLOCK_POSTS, len(said)))
-            held = {sentence: vectors for sentence, vectors in held.items() if last_post[sentence] >= start}
-            fresh = {sentence for post in block for sentence in said[post] + wanted[post]} - held.keys()
-            for sentence, vectors in bert.embed(fresh):
-                held[sentence] = vectors
-                progress.update()
-            for post in block:
-                sides = [_pad(sentences[post], held, weights) for sentences in (said, wanted)]
-                scores[:, post] = _best_f1(*sides[0], *sides[1]).cpu().numpy()
-    return scores
+    folder: Path
+    identity: str
+    layers: tuple[int, ...]
+    device: str
+
+
+def bert_scores(source: BertSource, runs: Texts, references: Texts, spread: Spread = map) -> NDArray[np.float64]:
+    """F1 against the best reference, as (runs, posts, layers). An empty text scores 0."""
+    posts = list(zip(zip(*runs, strict=True), references, strict=True))
+    shards = [posts[start : start + SHARD_POSTS] for start in range(0, len(posts), SHARD_POSTS)]
+    scores = spread(partial(_score_shard, source, [text for texts in references for text in texts]), shards)
+    return np.concatenate(list(tqdm(scores, "BERTScore", len(shards), unit=" shards")), axis=1, dtype=np.float64)
+
+
+@lru_cache(maxsize=1)
+def load_bert(source: BertSource) -> Bert:
+    return Bert(source.folder, source.layers, choose_device(source.device))
+
+
+@torch.inference_mode()
+def _score_shard(
+    source: BertSource, all_references: list[str], posts: Sequence[tuple[Sequence[str], Sequence[str]]]
+) -> NDArray[np.float32]:
+    """Each post has what every run said and its references. Each distinct sentence is embedded once."""
+    bert, texts = load_bert(source), [text for sides in posts for side in sides for text in side]
+    ids = bert.encode([*texts, *all_references])
+    sentences = {ids[text] for text in texts}
+    weights = _idf_weights(sentences, [ids[text] for text in all_references], bert.device)
+    with one_thread():
+        vectors = dict(bert.embed(sentences))
+        padded = ([_pad([ids[text] for text in side], vectors, weights) for side in sides] for sides in posts)
+        return torch.stack([_best_f1(*said, *wanted) for said, wanted in padded], dim=1).cpu().numpy()
 
 
 def _idf_weights(sentences: set[Sentence], references: list[Sentence], device: torch.device) -> dict[Sentence, Tensor]:

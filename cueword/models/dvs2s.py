@@ -54,8 +54,12 @@ class DVS2S(S2SA):
         alone, everything = list(self.predictor.parameters()), list(self.parameters())
         epochs = self.settings.predictor_epochs
         return [
-            Phase("predictor", self._predictor_loss, self._validate_predictor, alone, max_epochs=epochs, per_token=False),
-            Phase("joint", self._joint_loss, self._validate_joint, everything, self.settings.joint_rate, per_token=False),
+            Phase(
+                "predictor", self._predictor_loss, self._validate_predictor, alone, max_epochs=epochs, per_token=False
+            ),
+            Phase(
+                "joint", self._joint_loss, self._validate_joint, everything, self.settings.joint_rate, per_token=False
+            ),
         ]
 
     def surrogate(self, batch: Batch, drawn: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -134,7 +138,9 @@ class DVS2S(S2SA):
 
     def _word_loss(self, batch: Batch, odds: Tensor) -> Tensor:
         """Cross-entropy, per pair and per word that decoding takes."""
-        loss = binary_cross_entropy_with_logits(odds, self._said(batch), pos_weight=self.positive_weight, reduction="sum")
+        loss = binary_cross_entropy_with_logits(
+            odds, self._said(batch), pos_weight=self.positive_weight, reduction="sum"
+        )
         return loss / self.settings.content_words
 
     def _recall(self, batch: Batch, odds: Tensor) -> tuple[Tensor, Tensor]:

@@ -7,6 +7,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from cueword.errors import CuewordError
 from cueword.files import read_json, write_json
 from cueword.models.cwdsv import CWDSV
 from cueword.models.dvs2s import DVS2S
@@ -38,7 +39,8 @@ def save_model(model: Seq2Seq, folder: Path) -> None:
 
 def load_model(folder: Path, device: torch.device) -> Seq2Seq:
     description = read_json(folder / "model.json")
-    kind = KINDS[description["kind"]]
+    if not (kind := KINDS.get(description["kind"])):
+        raise CuewordError(f"{folder} is a model of kind {description['kind']}, which this cueword does not have")
     with torch.random.fork_rng([]):  # opening a model leaves the caller's random numbers alone
         model = kind(kind.Settings(**description["settings"]), description["size"], read_tables(folder))
     model.load_state_dict(load_file(folder / WEIGHTS))

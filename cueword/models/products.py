@@ -58,4 +58,9 @@ class Embedding(nn.Embedding):
 
 
 def _has_onednn(weight: Tensor) -> bool:
-    return weight.is_cpu and weight.dtype == torch.float32 and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    return (
+        weight.is_cpu
+        and weight.dtype == torch.float32
+        and torch.backends.mkldnn.is_available()
+        and torch.backends.mkldnn.enabled
+    )

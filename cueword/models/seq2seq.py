@@ -112,7 +112,9 @@ class Seq2Seq(nn.Module, ABC):
     def start(self, posts: Posts) -> State:
         states, last = self.encode(posts)
         memory, layers = self.decoder.remember(states, posts.lengths), self.decoder.first_layers(last)
-        return State(memory, self.per_post(posts, last), layers, last[:, :0], torch.arange(len(last), device=self.device))
+        return State(
+            memory, self.per_post(posts, last), layers, last[:, :0], torch.arange(len(last), device=self.device)
+        )
 
     @abstractmethod
     def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]: ...

@@ -1,6 +1,6 @@
 """Answers posts given as ids: batches them, searches, and reranks if there is a reverse model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from cueword.errors import CuewordError
 from cueword.models.batch import Posts
@@ -24,10 +24,8 @@ class Responder:
         self.model, self.vocabulary, self.settings, self.reverse = model, vocabulary, settings, reverse
         self._rules = Rules(settings, vocabulary, model.device, cue_limit=isinstance(model, CWDSV))
 
-    def __call__(
-        self, posts: Sequence[Sequence[int]], beam: int | None = None, advance: Callable[[int], object] = int
-    ) -> list[list[Hypothesis]]:
-        """Each post's hypotheses, best first. `advance` hears how many posts each batch held."""
+    def __call__(self, posts: Sequence[Sequence[int]], beam: int | None = None) -> list[list[Hypothesis]]:
+        """Each post's hypotheses, best first."""
         beam = self.settings.beam if beam is None else beam
         if not 1 <= beam <= MAX_BEAM:
             raise CuewordError(f"the beam must be from 1 to {MAX_BEAM}, not {beam}")
@@ -39,7 +37,6 @@ class Responder:
             if self.reverse:
                 n_best = rerank(self.reverse, batch, n_best, self.settings.mmi_weight)
             answers.update(zip(indices, n_best, strict=True))
-            advance(len(indices))
         return [answers[index] for index in range(len(posts))]
 
     def _batches(self, posts: Sequence[Sequence[int]], beam: int) -> Iterator[list[int]]:

@@ -24,7 +24,9 @@ class Rules:
     def not_now(self, stage: Stage, said: Tensor) -> Tensor:
         """The ids that each hypothesis may not choose next, given its tokens [R, t]; NOTHING pads."""
         length, size = said.shape[1], self.settings.block_ngram
-        may_end = self._can_end[said[:, -1:]] if length >= self.settings.min_length else said.new_zeros(len(said), 1) > 0
+        may_end = (
+            self._can_end[said[:, -1:]] if length >= self.settings.min_length else said.new_zeros(len(said), 1) > 0
+        )
         banned = torch.where(may_end, NOTHING, EOS)
         if stage == "cue" or not 0 < size <= length:  # a cue need not be said at once
             return banned

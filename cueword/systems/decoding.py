@@ -1,20 +1,23 @@
 """Answers a table of posts with a bundle, a shard at a time, keeping the shards that are finished."""
 
+from functools import lru_cache, partial
 from pathlib import Path
 
 import pyarrow as pa
 import torch
 from tqdm import tqdm
 
+from cueword.devices import choose_device, one_thread
 from cueword.files import publishing
 from cueword.models.kinds import load_model
 from cueword.search.responder import Responder
+from cueword.shards import Spread
 from cueword.systems.bundle import Bundle
 from cueword.systems.responses import RESPONSES_SCHEMA, response_row
 from cueword.tables import read_table, write_table
 from cueword.text.vocabulary import Vocabulary
 
-SHARD_POSTS = 200
+SHARD_POSTS = 100
 
 
 def load_responder(bundle: Bundle, device: torch.device) -> Responder:
@@ -24,21 +27,32 @@ def load_responder(bundle: Bundle, device: torch.device) -> Responder:
     )
 
 
-def decode_posts(responder: Responder, posts: dict[str, list[int]], beam: int, finished: Path) -> pa.Table:
+def decode_posts(
+    bundle: Bundle, posts: dict[str, list[int]], beam: int, device: str, finished: Path, spread: Spread
+) -> pa.Table:
     """One row for each post, by its id. Shards already in `finished` are not decoded again."""
-    post_ids, shards = list(posts), []
-    with tqdm(desc=f"beam {beam}", total=len(posts), unit=" posts") as bar:
-        for start in range(0, len(post_ids), SHARD_POSTS):
-            shard, path = post_ids[start : start + SHARD_POSTS], finished / f"{start}.parquet"
-            if path.exists():
-                bar.update(len(shard))
-            else:
-                answers = responder([posts[post_id] for post_id in shard], beam, bar.update)
-                rows = [
-                    {"post_id": post_id, **response_row(hypotheses[0], responder.vocabulary)}
-                    for post_id, hypotheses in zip(shard, answers, strict=True)
-                ]
-                with publishing(path) as draft:
-                    write_table(draft, pa.Table.from_pylist(rows, RESPONSES_SCHEMA))
-            shards.append(read_table(path))
-    return pa.concat_tables(shards)
+    items, starts = list(posts.items()), range(0, len(posts), SHARD_POSTS)
+    shards = {finished / f"{start}.parquet": dict(items[start : start + SHARD_POSTS]) for start in starts}
+    missing = {path: shard for path, shard in shards.items() if not path.exists()}
+    tables = spread(partial(_decode, bundle, device, beam), list(missing.values()))
+    done = len(posts) - sum(map(len, missing.values()))
+    with tqdm(desc=f"beam {beam}", total=len(posts), initial=done, unit=" posts") as bar:
+        for path, table in zip(missing, tables, strict=True):
+            with publishing(path) as draft:
+                write_table(draft, table)
+            bar.update(len(table))
+    return pa.concat_tables(map(read_table, shards))
+
+
+_loaded = lru_cache(maxsize=1)(load_responder)  # a bundle's identity is in the key: a worker may outlive a run
+
+
+def _decode(bundle: Bundle, device: str, beam: int, posts: dict[str, list[int]]) -> pa.Table:
+    with one_thread():
+        responder = _loaded(bundle, choose_device(device))
+        answers = responder(list(posts.values()), beam)
+    rows = [
+        {"post_id": post_id, **response_row(best, responder.vocabulary)}
+        for post_id, (best, *_) in zip(posts, answers, strict=True)
+    ]
+    return pa.Table.from_pylist(rows, RESPONSES_SCHEMA)

@@ -1,20 +1,17 @@
 """Segments a corpus: each distinct sentence once, on several processes, keeping what is finished."""
 
-import multiprocessing
-import os
 import sqlite3
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cueword.errors import CuewordError
+from cueword.files import checksums, fingerprint
+from cueword.shards import Spread
 from cueword.text.segmenter import Segmenter
 
 WORD_LIST = pa.list_(pa.string())
@@ -24,8 +21,9 @@ _SEPARATOR = "\t"  # prepared text has none
 
 
 class CorpusSegmenter:
-    def __init__(self, folder: Path, pool: ProcessPoolExecutor, memory: sqlite3.Connection) -> None:
-        self._folder, self._pool, self._memory = folder, pool, memory
+    def __init__(self, folder: Path, spread: Spread, memory: sqlite3.Connection) -> None:
+        self._spread, self._memory = spread, memory
+        self._cut = partial(_cut, folder.resolve(), fingerprint(checksums(folder)))
         memory.execute("PRAGMA journal_mode = WAL")
         memory.execute("PRAGMA synchronous = NORMAL")
         memory.execute("CREATE TABLE IF NOT EXISTS sentences (text TEXT PRIMARY KEY, words TEXT) WITHOUT ROWID")
@@ -37,7 +35,7 @@ class CorpusSegmenter:
         words = self._recall(texts)
         new = [text for text in texts if text not in words]
         advance(len(pairs) * len(words) / len(texts))
-        for done in self._pool.map(_cut, [self._folder] * len(new), _chunks(new)):
+        for done in self._spread(self._cut, _chunks(new)):
             with self._memory:
                 self._memory.executemany("INSERT OR IGNORE INTO sentences VALUES (?, ?)", done.items())
             words |= done
@@ -55,41 +53,26 @@ class CorpusSegmenter:
 
 
 @contextmanager
-def corpus_segmenter(folder: Path, finished: Path, processes: int) -> Iterator[CorpusSegmenter]:
+def corpus_segmenter(folder: Path, finished: Path, spread: Spread) -> Iterator[CorpusSegmenter]:
     """`finished` keeps the sentences that this very segmenter has cut, in this run or an earlier one."""
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
     try:
         with closing(sqlite3.connect(finished / "sentences.sqlite")) as memory:
-            yield CorpusSegmenter(folder, pool, memory)
-    except BrokenProcessPool:
-        raise CuewordError(
-            "a segmenter process died, most likely for lack of memory: each takes 0.8 GB. "
-            "Lower runtime.workers and run again; finished sentences are kept"
-        ) from None
+            yield CorpusSegmenter(folder, spread, memory)
     except sqlite3.Error as error:
         remedy = "Free some space on the disk, or else delete that folder"
         raise CuewordError(f"could not keep segmented sentences in {finished} ({error}). {remedy}") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _chunks(texts: list[str]) -> list[list[str]]:
     return [texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK)]
 
 
-_segmenter = cache(Segmenter)
+@lru_cache(maxsize=1)
+def _segmenter(folder: Path, contents: str) -> Segmenter:
+    """`contents` is in the cache's key because a cluster's worker outlives a run."""
+    return Segmenter(folder)
 
 
-def _cut(folder: Path, texts: list[str]) -> dict[str, str]:
-    return {text: _SEPARATOR.join(_segmenter(folder)(text)) for text in texts}
-
-
-def _end_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever once their parent is killed."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _cut(folder: Path, contents: str, texts: list[str]) -> dict[str, str]:
+    segment = _segmenter(folder, contents)
+    return {text: _SEPARATOR.join(segment(text)) for text in texts}

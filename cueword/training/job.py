@@ -57,9 +57,9 @@ class Job:
         trainer = Trainer(model.to(sitting.team.device), train, valid, recipe.training, sitting)
         finished = trainer.run()
         if sitting.team.leads:
-          with publishing_folder(output) as draft:
-            save_model(model, draft)
-            write_json(draft / "history.json", trainer.progress.history)
+            with publishing_folder(output) as draft:
+                save_model(model, draft)
+                write_json(draft / "history.json", trainer.progress.history)
         return finished
 
     def _initialise(self, model: Seq2Seq, examples: Examples) -> None:

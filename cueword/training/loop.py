@@ -26,7 +26,9 @@ class Trainer:
         self._targets = train.responses.lengths + 1
         self._mean_targets = min(settings.batch_size, len(train)) * float(self._targets.mean())  # of a batch
         self._statistics = [buffer for name, buffer in model.named_buffers() if name in model.state_dict()]
-        self._bf16 = settings.precision == "bf16" and model.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+        self._bf16 = (
+            settings.precision == "bf16" and model.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+        )
         self._saved_at = time.monotonic()
         self._deadline = self._saved_at + sitting.budget_seconds
 
@@ -139,7 +141,9 @@ class Trainer:
     def _resume(self) -> bool:
         saved = Checkpoint.load(self.sitting.folder)
         if len(set(self.team.gather(saved and (saved.progress.phase, saved.progress.step)))) > 1:
-            raise CuewordError(f"the training processes find different checkpoints: all must share {self.sitting.folder}")
+            raise CuewordError(
+                f"the training processes find different checkpoints: all must share {self.sitting.folder}"
+            )
         if not saved or saved.progress.epochs_begun > self._epoch_limit(self.phases[saved.progress.phase]):
             return False  # the limit may have been lowered to before the checkpoint
         self.model.load_state_dict(saved.weights)

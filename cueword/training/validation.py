@@ -14,7 +14,9 @@ def validate(model: Seq2Seq, phase: Phase, examples: Examples, team: Team) -> di
     """The means of what the phase measures. Every member of the team gets the same, so all stop together."""
     model.eval()
     mine = islice(scoring_batches(examples, team.device), team.rank, None, team.size)
-    found = [(name, float(total), float(count)) for batch in mine for name, (total, count) in phase.validate(batch).items()]
+    found = [
+        (name, float(total), float(count)) for batch in mine for name, (total, count) in phase.validate(batch).items()
+    ]
     sums: dict[str, float] = defaultdict(float)
     counts: dict[str, float] = defaultdict(float)
     for name, total, count in chain.from_iterable(team.gather(found)):

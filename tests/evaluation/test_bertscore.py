@@ -9,7 +9,7 @@ import torch
 from cueword.errors import CuewordError
 from cueword.evaluation import bertscore
 from cueword.evaluation.bert_model import BertSettings, locate_bert
-from cueword.evaluation.bertscore import Bert, bert_scores
+from cueword.evaluation.bertscore import Bert, BertSource, bert_scores, load_bert
 from cueword.settings import load
 from tests.evaluation.synthetic import write_tiny_bert
 
@@ -28,6 +28,10 @@ def tiny(tmp_path_factory):
     return write_tiny_bert(tmp_path_factory.mktemp("tiny"), "".join(map("".join, REFERENCES + RUNS)))
 
 
+def source(folder, *layers):
+    return BertSource(folder, "test", layers, "cpu")
+
+
 def package_scores(folder, layer, runs, references):
     scorer = bert_score.BERTScorer(str(folder), layer, device="cpu", nthreads=0, use_fast_tokenizer=True, idf=True)
     scorer.compute_idf([text for texts in references for text in texts])
@@ -36,31 +40,30 @@ def package_scores(folder, layer, runs, references):
 
 def test_the_default_model_agrees_with_the_bert_score_package(pytestconfig):
     folder = locate_bert(load("bertscore", BertSettings, pytestconfig.rootpath / "params.yaml"))
-    ours = bert_scores(Bert(folder, [9, 12], CPU), RUNS, REFERENCES)
+    ours = bert_scores(source(folder, 9, 12), RUNS, REFERENCES)
     for column, layer in enumerate([9, 12]):
         np.testing.assert_allclose(ours[..., column], package_scores(folder, layer, RUNS, REFERENCES), atol=1e-4)
 
 
 def test_texts_longer_than_the_model_are_cut_as_the_package_cuts_them(tiny):
     runs, references = [["带伞吧" * 50, "好", "火锅", "明天见"]], [*REFERENCES[:3], ["明天" * 99]]
-    ours = bert_scores(Bert(tiny, [2], CPU), runs, references)
+    ours = bert_scores(source(tiny, 2), runs, references)
     np.testing.assert_allclose(ours[..., 0], package_scores(tiny, 2, runs, references), atol=1e-4)
 
 
 def test_empty_texts_score_nothing(tiny):
-    scores = bert_scores(Bert(tiny, [1, 3], CPU), [["", " \u200b", "好", "好"]], [["好"], ["吃"], [""], ["", "好"]])
+    scores = bert_scores(source(tiny, 1, 3), [["", " \u200b", "好", "好"]], [["好"], ["吃"], [""], ["", "好"]])
     np.testing.assert_allclose(scores[0], [[0, 0], [0, 0], [0, 0], [1, 1]], atol=1e-5)
 
 
-def test_blocks_and_batches_change_no_score_and_embed_each_sentence_once(tiny, monkeypatch):
-    bert = Bert(tiny, [1, 3], CPU)
+def test_each_sentence_is_embedded_once_and_shards_and_batches_change_no_score(tiny, monkeypatch):
+    bert, batches = source(tiny, 1, 3), []
+    load_bert(bert).model.register_forward_hook(lambda _, __, output: batches.append(len(output.last_hidden_state)))
     whole = bert_scores(bert, RUNS, REFERENCES)
-    monkeypatch.setattr(bertscore, "BLOCK_POSTS", 1)
-    monkeypatch.setitem(bertscore.BATCH_TOKENS, "cpu", 12)
-    batches = []
-    bert.model.register_forward_hook(lambda _, __, output: batches.append(len(output.last_hidden_state)))
-    np.testing.assert_allclose(bert_scores(bert, RUNS, REFERENCES), whole, atol=1e-5)
     assert sum(batches) == len({text for texts in RUNS + REFERENCES for text in texts})
+    monkeypatch.setattr(bertscore, "SHARD_POSTS", 3)
+    monkeypatch.setitem(bertscore.BATCH_TOKENS, "cpu", 12)
+    np.testing.assert_allclose(bert_scores(bert, RUNS, REFERENCES), whole, atol=1e-5)
 
 
 def test_missing_and_damaged_weights_are_refused(tiny, tmp_path):

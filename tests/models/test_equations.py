@@ -33,7 +33,9 @@ def plain_log_prob(model, kind, post, response):
 
     for step, token in enumerate(targets):
         w_att = torch.cat([decoder.attention.key.weight, decoder.attention.query.weight], dim=1)
-        energies = [decoder.attention.energy @ torch.tanh(w_att @ torch.cat([h, layers[-1][0]])) for h in encoded]  # (6)
+        energies = [
+            decoder.attention.energy @ torch.tanh(w_att @ torch.cat([h, layers[-1][0]])) for h in encoded
+        ]  # (6)
         context = torch.stack(energies).softmax(0) @ encoded  # (4), (5)
 
         inputs = [table[last_token], context]

@@ -93,7 +93,9 @@ def test_a_narrow_beam_prunes_after_each_stage(seed, width):
 @pytest.mark.parametrize("kind", ["s2sa", "cwdsv", "s2sa_pmi"])
 def test_rescoring_a_response_gives_its_search_score(kind, network):
     respond, posts = responder(kind, 5000, network=network, min_length=3), toys.texts(12, 5000, 9)
-    found = [(post, each) for post, best in zip(posts, respond(posts, 6), strict=True) for each in best if each.finished]
+    found = [
+        (post, each) for post, best in zip(posts, respond(posts, 6), strict=True) for each in best if each.finished
+    ]
     assert len(found) > 20
     pairs = toys.examples([post for post, _ in found], [each.ids for _, each in found], kind)
     assert [each.log_prob for _, each in found] == pytest.approx(pair_log_probs(respond.model, pairs), abs=2e-4)
@@ -150,7 +152,9 @@ def test_a_dead_end_gives_the_last_live_hypothesis():
 
 
 def test_the_authors_options_limit_cues_and_divide_by_distinct_ids():
-    free, limited = (responder("cwdsv", 15, **options) for options in ({}, {"max_cue_idf": 0.4, "normalise_by": "distinct_ids"}))
+    free, limited = (
+        responder("cwdsv", 15, **options) for options in ({}, {"max_cue_idf": 0.4, "normalise_by": "distinct_ids"})
+    )
     assert max(max(each.cues) for each in free([[7]])[0]) >= 4
     for each in limited([[7]])[0]:
         assert max(each.cues) < 4

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-import torch
 
 from cueword.search.beam import Hypothesis
 from cueword.systems import decoding
@@ -14,12 +13,12 @@ from tests.text.word_tables import build_ids, column
 
 def test_an_interrupted_run_decodes_only_the_shards_that_are_missing(project, tmp_path, monkeypatch):
     monkeypatch.setattr(decoding, "SHARD_POSTS", 3)
-    responder = decoding.load_responder(open_bundle(Path("data/models/cwdsv_base")), torch.device("cpu"))
+    bundle = open_bundle(Path("data/models/cwdsv_base").resolve())
     posts = read_posts(Path("data/ids/test.parquet"))
     with pytest.raises(IndexError):  # the second shard has an id that no model knows
-        decoding.decode_posts(responder, posts | {list(posts)[3]: [10**6]}, 3, tmp_path)
+        decoding.decode_posts(bundle, posts | {list(posts)[3]: [10**6]}, 3, "cpu", tmp_path, map)
 
-    resumed = decoding.decode_posts(responder, posts | {list(posts)[2]: [10**6]}, 3, tmp_path)
+    resumed = decoding.decode_posts(bundle, posts | {list(posts)[2]: [10**6]}, 3, "cpu", tmp_path, map)
     whole = read_table(Path("data/responses/cwdsv_base-beam3.parquet"))
     assert resumed.drop_columns("score").to_pylist() == whole.drop_columns("score").to_pylist()
 

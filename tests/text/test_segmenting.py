@@ -1,4 +1,3 @@
-import multiprocessing
 import sqlite3
 from contextlib import closing
 
@@ -6,6 +5,8 @@ import pyarrow as pa
 import pytest
 
 from cueword.errors import CuewordError
+from cueword.runtime import RuntimeSettings
+from cueword.shards import spreading
 from cueword.text import segmenting
 from cueword.text.segmenter import SegmentSettings, save_segmenter
 from cueword.text.segmenting import corpus_segmenter
@@ -25,29 +26,24 @@ def folder(tmp_path):
 def test_rows_keep_their_order_across_chunks_and_processes(folder, monkeypatch):
     monkeypatch.setattr(segmenting, "_CHUNK", 2)
     rows, progress = [("早安", "你好"), ("早安", "早"), ("你好", "早安"), ("吃了吗", "吃了")], []
-    with corpus_segmenter(folder, folder, 2) as segmenter:
+    with spreading(RuntimeSettings(workers=2)) as spread, corpus_segmenter(folder, folder, spread) as segmenter:
         words = segmenter.segment(pairs(*rows), progress.append).to_pydict()
     assert list(zip(words["post"], words["response"], strict=True)) == [(list(a), list(b)) for a, b in rows]
     assert sum(progress) == pytest.approx(4)
 
 
-def test_a_killed_worker_is_a_clear_error_and_finished_sentences_are_kept(folder):
-    others = set(multiprocessing.active_children())
-    with pytest.raises(CuewordError, match=r"a segmenter process died.*runtime\.workers"):  # noqa: SIM117
-        with corpus_segmenter(folder, folder, 1) as segmenter:
-            segmenter.segment(pairs(("早安", "你好")), int)
-            (worker,) = set(multiprocessing.active_children()) - others
-            worker.kill()
-            segmenter.segment(pairs(("晚安", "再见")), int)
+def test_finished_sentences_are_kept(folder):
+    with corpus_segmenter(folder, folder, map) as segmenter:
+        segmenter.segment(pairs(("早安", "你好")), int)
 
     with closing(sqlite3.connect(folder / "sentences.sqlite")) as memory, memory:
         memory.execute("UPDATE sentences SET words = text")  # so that what is recalled differs from what is cut
-    with corpus_segmenter(folder, folder, 1) as segmenter:
+    with corpus_segmenter(folder, folder, map) as segmenter:
         words = segmenter.segment(pairs(("早安", "再见")), int).to_pylist()[0]
     assert (words["post"], words["response"]) == (["早安"], ["再", "见"])
 
 
 def test_a_damaged_memory_is_named(folder):
     (folder / "sentences.sqlite").write_text("not a database, though long enough to have a header")
-    with pytest.raises(CuewordError, match=r"segmented sentences.*delete"), corpus_segmenter(folder, folder, 1):
+    with pytest.raises(CuewordError, match=r"segmented sentences.*delete"), corpus_segmenter(folder, folder, map):
         pass

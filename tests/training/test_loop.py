@@ -20,9 +20,9 @@ from cueword.tables import write_table
 from cueword.training import checkpoint
 from cueword.training.batches import pair_log_probs, shuffled_batches
 from cueword.training.job import Job, Recipe
+from cueword.training.settings import TrainingSettings
 from cueword.training.sitting import Observer, Sitting
 from cueword.training.team import Team
-from cueword.training.settings import TrainingSettings
 from tests import toys
 
 SIZE = 40
@@ -40,7 +40,9 @@ def make_job(folder, kind="cwdsv", network=None, valid=RESPONSES, posts=POSTS, t
 
 def run(job, folder, observer=None, **sitting):
     (folder / "resume").mkdir(parents=True, exist_ok=True)
-    finished = job.run(Sitting(folder / "resume", Team(toys.CPU), observer or Observer(), **sitting), folder / "weights")
+    finished = job.run(
+        Sitting(folder / "resume", Team(toys.CPU), observer or Observer(), **sitting), folder / "weights"
+    )
     return finished and {path.name: path.read_bytes() for path in (folder / "weights").iterdir()}
 
 
@@ -185,12 +187,16 @@ def test_other_parameters_data_or_code_never_share_a_checkpoint(tmp_path, monkey
 def test_given_vectors_start_the_embeddings_and_a_nan_stops_the_run(tmp_path):
     def start_from(values):
         vectors = pa.FixedSizeListArray.from_arrays(np.asarray(values, np.float32), 24)
-        write_table(tmp_path / "start/embeddings.parquet", pa.table({"id": pa.array([7], pa.int32()), "vector": vectors}))
+        write_table(
+            tmp_path / "start/embeddings.parquet", pa.table({"id": pa.array([7], pa.int32()), "vector": vectors})
+        )
 
     job = make_job(tmp_path, learning_rate=1e-9)
     start_from(np.linspace(-1, 1, 24))
     run(job, tmp_path / "good")
-    torch.testing.assert_close(load_model(tmp_path / "good/weights", toys.CPU).embedding.weight[7], torch.linspace(-1, 1, 24))
+    torch.testing.assert_close(
+        load_model(tmp_path / "good/weights", toys.CPU).embedding.weight[7], torch.linspace(-1, 1, 24)
+    )
     start_from([np.nan] * 24)
     with pytest.raises(CuewordError, match="diverged"):
         run(job, tmp_path / "bad")

@@ -47,15 +47,21 @@ def test_two_processes_give_the_loss_of_one_also_when_killed_and_resumed():
     alone = result(train("cwdsv_base", 1), "cwdsv_base")
     together = result(train("cwdsv_base", 2), "cwdsv_base")
     assert len(alone[0]) > 2
-    for one, two in zip(alone[0], together[0], strict=True):
-        assert two == pytest.approx(one, rel=1e-4)
+    for loss in ("train_loss", "valid_loss"):
+        one, two = ([record[loss] for record in history[1:]] for history, _ in (alone, together))
+        assert two == pytest.approx(one, rel=1e-5)
 
     launcher = train("cwdsv_base", 2)
     while not list(Path("data/resume").rglob("train/*/*/checkpoint.safetensors")):
         assert launcher.poll() is None, launcher.stdout.read()
         time.sleep(0.01)
     workers = launcher.children()
-    listening = [each.laddr.ip for process in (launcher, *workers) for each in process.net_connections() if each.status == "LISTEN"]
+    listening = [
+        each.laddr.ip
+        for process in (launcher, *workers)
+        for each in process.net_connections()
+        if each.status == "LISTEN"
+    ]
     assert len(workers) == 2 and set(listening) <= {"127.0.0.1", "::1"}
     workers[1].kill()
     assert "Run again to go on from the checkpoint" in launcher.communicate()[0]

@@ -55,4 +55,6 @@ def require_visible(checkout: Project) -> None:
     with checkout.repo() as repo:
         seen = {Path(stage.path) for stage in repo.index.stages}
     if set((checkout.root / INBOX).glob("*.dvc")) - seen:
-        raise FlowError(f"DVC does not see the pointers in {INBOX}: no pattern of .gitignore may match `{INBOX}/`")
+        raise FlowError(
+            f"DVC does not see the pointers in {INBOX}: in .gitignore, write `/?*` for a final `/*` or `/**`"
+        )

@@ -11,7 +11,7 @@ from dvc.repo import Repo
 from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[2]
-IGNORED = "/data/*\n!/data/extra/\n/data/*/?*\n!/data/*/.gitkeep\n!/data/*/*.dvc\n"
+IGNORED = "/data/?*\n!/data/extra/\n/data/*/?*\n!/data/*/.gitkeep\n!/data/*/*.dvc\n"
 
 
 def git(root, *arguments):

@@ -108,7 +108,7 @@ search:  # for every system, unless its entry under `systems` says otherwise
   max_length: 30  # steps, the end included
   max_post_length: 256  # tokens of a post that are read
   block_ngram: 3  # no n-gram of this size comes twice; 0 allows repeats
-  normalise_by: length  # the final choice divides log-probability by length or distinct_ids
+  normalise_by: length  # the final choice divides log-probability by this; CWDSV also takes distinct_ids
   max_cue_idf: null  # a number bans CWDSV's cues with this idf or more
 
 # What responds. `helper` is the reverse model that reranks (MMI), or else the model again.

@@ -1,5 +1,6 @@
 """Faults that a user can mend, and how commands show them."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,3 +26,5 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # else the exit spends most of a second collecting what torch and others imported

@@ -11,7 +11,7 @@ from cueword.app.watching import watching
 from cueword.app.worker import JOB, open_job
 from cueword.app.workspace import DATA, open_project
 from cueword.errors import CuewordError
-from cueword.files import publishing, publishing_folder, read_json, write_json, write_text
+from cueword.files import checksums, publishing, publishing_folder, read_json, write_json, write_text
 from cueword.models.kinds import load_model
 from cueword.search.settings import SearchSettings
 from cueword.settings import load
@@ -50,6 +50,11 @@ def import_job(folder: Path) -> None:
         job = load_job(model, DATA)
         if job.recipe != trained.recipe or job.fingerprint() != trained.fingerprint():
             raise CuewordError(f"the parameters or the data of {model} have changed since {folder} was exported")
+        if any(
+            checksums(_CODE / part, "*.py") != checksums(folder / _CODE / part, "*.py")
+            for part in ("models", "training")
+        ):
+            raise CuewordError(f"the code that trains {model} has changed since {folder} was exported")
         with publishing(DATA / "weights" / model) as draft:
             shutil.copytree(folder / "weights", draft)
         with watching(model, DATA / "curves" / model) as watcher:

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from cueword.app.flow_settings import FlowSettings
 from cueword.corpus.cleaning import CleanSettings
 from cueword.corpus.settings import CorpusSettings, FilterSettings, SplitSettings
@@ -70,7 +72,7 @@ def check_params(data: Path) -> None:
     systems = {name: load_system(name) for name in _names(params, "systems")}
     _check_systems(systems, recipes, settings["significance"].baseline)
     _check_layers(settings["bertscore"], settings["gate"], settings["report"])
-    choose_device(settings["runtime"].device)
+    _check_devices(settings["runtime"])
 
     width = given_width(settings["vectors"], data / "word_vectors")
     for name in recipes:
@@ -134,6 +136,13 @@ def _check_systems(systems: Mapping[str, SystemEntry], recipes: Mapping[str, Rec
     used |= {recipe.start.removeprefix("weights/") for recipe in recipes.values()}
     for name in recipes.keys() - used:
         _note(f"no system uses models.{name}; remove it, unless you want it trained all the same")
+
+
+def _check_devices(runtime: RuntimeSettings) -> None:
+    if choose_device(runtime.device).type == "cuda" and runtime.training_processes > (
+        gpus := torch.cuda.device_count()
+    ):
+        raise CuewordError(f"runtime.training_processes: each needs a GPU of its own, and there are {gpus}")
 
 
 def _check_layers(bert: BertSettings, gate: GateSettings, report: ReportSettings) -> None:

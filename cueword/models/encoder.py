@@ -14,5 +14,7 @@ class Encoder(nn.Module):
 
     def forward(self, embedded: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """[B, S, E] to every state [B, S, H], and each post's last [B, H]."""
-        states, _ = self.network(embedded)
+        # cuDNN's recurrent layers turn any autocast into float16, in which these gradients would underflow.
+        with torch.autocast(embedded.device.type, enabled=False):
+            states, _ = self.network(embedded)
         return states, states[torch.arange(len(states), device=states.device), lengths - 1]

@@ -54,13 +54,10 @@ class Embedding(nn.Embedding):
 
     def logits_of(self, features: Tensor, bias: Tensor, ids: Tensor) -> Tensor:
         """Each row's logit for its own id."""
-        return (features * self(ids)).sum(1) + bias.index_select(0, ids)
+        rows: Tensor = self(ids)
+        return (features * rows).sum(1) + bias.index_select(0, ids)
 
 
 def _has_onednn(weight: Tensor) -> bool:
-    return (
-        weight.is_cpu
-        and weight.dtype == torch.float32
-        and torch.backends.mkldnn.is_available()
-        and torch.backends.mkldnn.enabled
-    )
+    onednn = torch.backends.mkldnn
+    return weight.is_cpu and weight.dtype == torch.float32 and bool(onednn.is_available() and onednn.enabled)

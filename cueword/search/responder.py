@@ -22,7 +22,7 @@ class Responder:
         self, model: Seq2Seq, vocabulary: Vocabulary, settings: SearchSettings, reverse: Seq2Seq | None = None
     ) -> None:
         self.model, self.vocabulary, self.settings, self.reverse = model, vocabulary, settings, reverse
-        self._rules = Rules(settings, vocabulary, model.device, cue_limit=isinstance(model, CWDSV))
+        self._rules = Rules(settings, vocabulary, model.device, for_cwdsv=isinstance(model, CWDSV))
 
     def __call__(self, posts: Sequence[Sequence[int]], beam: int | None = None) -> list[list[Hypothesis]]:
         """Each post's hypotheses, best first."""

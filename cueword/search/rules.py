@@ -11,11 +11,12 @@ NOTHING = -1
 
 
 class Rules:
-    def __init__(self, settings: SearchSettings, vocabulary: Vocabulary, device: torch.device, cue_limit: bool) -> None:
+    def __init__(self, settings: SearchSettings, vocabulary: Vocabulary, device: torch.device, for_cwdsv: bool) -> None:
         self.settings, self.vocabulary = settings, vocabulary
+        self._by_distinct_ids = for_cwdsv and settings.normalise_by == "distinct_ids"
         self._can_end = torch.tensor(vocabulary.can_end_text, device=device)
         tokens = torch.arange(len(vocabulary), device=device) == UNK
-        limit = settings.max_cue_idf if cue_limit and settings.max_cue_idf else torch.inf
+        limit = settings.max_cue_idf if for_cwdsv and settings.max_cue_idf else torch.inf
         self.never: dict[Stage, Tensor] = {
             "token": tokens,
             "cue": tokens | torch.tensor(vocabulary.idf >= limit, device=device),
@@ -36,7 +37,7 @@ class Rules:
 
     def divisor(self, tokens: list[int]) -> int:
         """What a log-probability is divided by, to compare responses of different lengths."""
-        return len(tokens) if self.settings.normalise_by == "length" else len(set(tokens))
+        return len(set(tokens) if self._by_distinct_ids else tokens)
 
     def whole_words(self, tokens: list[int]) -> int:
         """How many of the tokens to keep so that they end on a whole word; 0 if none does."""

@@ -47,6 +47,9 @@ class System:
         if width >= 1 and not 1 <= n_best <= width:
             raise CuewordError(f"n_best must be from 1 to the beam, {width}, not {n_best}")
         posts = list(posts)
+        for index, post in enumerate(posts):
+            if not isinstance(post, str):
+                raise CuewordError(f"posts[{index}] must be a string, not {type(post).__name__}")
         answers = self._responder([self._tokenize(post[: self._characters_read]) for post in posts], width)
         ranked = [
             [self._describe(post, each) for each in found[:n_best]] for post, found in zip(posts, answers, strict=True)

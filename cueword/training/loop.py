@@ -2,6 +2,8 @@
 
 import math
 import time
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -29,6 +31,7 @@ class Trainer:
         self._bf16 = (
             settings.precision == "bf16" and model.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
         )
+        self._folder: Path | None = None  # where checkpoints go
         self._saved_at = time.monotonic()
         self._deadline = self._saved_at + sitting.budget_seconds
 
@@ -38,7 +41,7 @@ class Trainer:
 
     def run(self) -> bool:
         """Leave the best weights in the model. False if the time budget ended the run, which can then go on."""
-        if not self._resume():
+        if not self._resume(self.sitting.folder):
             self._enter(Progress())
             self._validate()
         while True:
@@ -133,23 +136,29 @@ class Trainer:
             )
 
     def _save(self) -> None:
-        if self.team.leads:
+        if self.team.leads and self._folder:
             moments = self.optimiser.state_dict()["state"]
-            Checkpoint(self.progress, self.model.state_dict(), self.best, moments).save(self.sitting.folder)
+            Checkpoint(self.progress, self.model.state_dict(), self.best, moments).save(self._folder)
         self._saved_at = time.monotonic()
 
-    def _resume(self) -> bool:
-        saved = Checkpoint.load(self.sitting.folder)
+    def _resume(self, folder: Path) -> bool:
+        saved, self._folder = Checkpoint.load(folder), folder
         if len(set(self.team.gather(saved and (saved.progress.phase, saved.progress.step)))) > 1:
-            raise CuewordError(
-                f"the training processes find different checkpoints: all must share {self.sitting.folder}"
-            )
-        if not saved or saved.progress.epochs_begun > self._epoch_limit(self.phases[saved.progress.phase]):
-            return False  # the limit may have been lowered to before the checkpoint
+            raise CuewordError(f"the training processes find different checkpoints: all must share {folder}")
+        if not saved:
+            return False
+        progress, phase = saved.progress, self.phases[saved.progress.phase]
+        if progress.epochs_begun > (limit := self._epoch_limit(phase)):
+            # The limit was lowered. The checkpoint is left whole, in case it is raised again.
+            later = [record for record in progress.history if record["phase"] == phase.name and record["epoch"] > limit]
+            if any(record["best"] for record in later):  # the best weights within the limit are gone
+                return self._resume(folder / f"up-to-epoch-{limit}")
+            progress = replace(progress, history=[record for record in progress.history if record not in later])
+            self._folder = None
         self.model.load_state_dict(saved.weights)
         self.best = saved.best_weights
-        self._enter(saved.progress)
+        self._enter(progress)
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": saved.optimiser})
-        for record in self.progress.history:
+        for record in progress.history:
             self.sitting.observer.validated(record)
         return True

@@ -83,6 +83,12 @@ def test_weights_trained_with_other_parameters_are_not_imported(job, change):
         import_job(job)
 
 
+def test_weights_trained_by_other_code_are_not_imported(job):
+    (job / "cueword/models/cells.py").write_text("# an earlier version")
+    with pytest.raises(CuewordError, match=r"the code that trains .* has changed"):
+        import_job(job)
+
+
 def test_weights_that_were_cut_short_replace_nothing(job):
     before, file = checksums(WEIGHTS), job / "weights/weights.safetensors"
     file.write_bytes(file.read_bytes()[:-9])

@@ -108,12 +108,13 @@ def test_frozen_weights_give_the_same_probabilities():
 
 @pytest.mark.parametrize("kind", ["s2sa", "cwdsv", "s2sa_pmi", "dvs2s"])
 def test_bfloat16_keeps_the_loss_and_the_direction_of_its_gradient(kind):
-    model = toys.model(kind, 600, spread=0, cell="gru")
+    model = toys.model(kind, 600, spread=0)
     batch = toys.whole_batch(toys.texts(20, 600, 5), toys.texts(20, 600, 5, seed=1), kind)
     results = []
     for lowered in (False, True):
         with torch.autocast("cpu", torch.bfloat16, enabled=lowered):
-            loss = model.phases()[-1].validate(batch)["loss"][0]
+            torch.manual_seed(0)
+            loss = model.phases()[-1].loss(batch)
         results.append((loss.item(), torch.autograd.grad(loss, model.embedding.weight)[0].flatten()))
     assert results[1][0] == pytest.approx(results[0][0], rel=0.01)
     assert torch.cosine_similarity(results[0][1], results[1][1], dim=0) > 0.99

@@ -99,6 +99,14 @@ def test_a_changed_or_new_input_file_reruns_ingest(root, name):
     assert changed_stages() - {"data/raw/pairs.tsv.dvc"} == {"ingest"}
 
 
+def test_dvc_push_carries_the_users_corpus(root, tmp_path):
+    with Repo() as repo:
+        repo.config["remote"]["backup"] = {"url": str(tmp_path / "remote")}
+        repo.push(remote="backup")
+    corpus = (root / "data/raw/pairs.tsv").read_bytes()
+    assert any(path.is_file() and path.read_bytes() == corpus for path in (tmp_path / "remote").rglob("*"))
+
+
 def test_a_bad_parameter_stops_the_run_before_any_work(root):
     with editing_params() as params:
         params["split"]["seed"] = 2

@@ -161,6 +161,11 @@ def test_the_authors_options_limit_cues_and_divide_by_distinct_ids():
         assert each.score == pytest.approx(each.log_prob / len({*each.ids, EOS}))
 
 
+def test_the_authors_options_leave_the_baselines_alone():
+    options = {"max_cue_idf": 0.4, "normalise_by": "distinct_ids", "min_length": 6}
+    assert responder("s2sa_pmi", 8, **options)([[7]]) == responder("s2sa_pmi", 8, min_length=6)([[7]])
+
+
 def test_the_pmi_cue_is_the_best_sum_over_the_posts_distinct_tokens():
     respond = responder("s2sa_pmi", 12)
     assert [best.cues[0] for best, *_ in respond([[4, 4, 4, 6], [9], [11, 2]], 2)] == [6, 9, 11]

@@ -40,7 +40,12 @@ def test_alternatives_follow_the_best_and_do_not_change_it(bundle):
 
 @pytest.mark.parametrize(
     ("arguments", "reason"),
-    [(["早"], "a list of posts"), ([["早"], 0], "beam must be from 1"), ([["早"], 2, 3], "n_best must be from 1")],
+    [
+        (["早"], "a list of posts"),
+        ([["早", None]], r"posts\[1\] must be a string"),
+        ([["早"], 0], "beam must be from 1"),
+        ([["早"], 2, 3], "n_best must be from 1"),
+    ],
 )
 def test_a_mistaken_call_is_refused(bundle, arguments, reason):
     with pytest.raises(CuewordError, match=reason):

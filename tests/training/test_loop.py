@@ -156,6 +156,16 @@ def test_raising_the_epoch_limit_continues_and_lowering_it_starts_again(tmp_path
     assert run(long, tmp_path, more := Steps()) == run(long, tmp_path / "unbroken")
     assert more.count == 3 * 3
     assert run(short, tmp_path) == first
+    assert run(long, tmp_path, none := Steps()) and none.count == 0  # the longer run's checkpoint survived
+
+
+def test_lowering_the_epoch_limit_to_a_finished_epoch_ends_the_run_there(tmp_path):
+    job = make_job(tmp_path, max_epochs=100)
+    with pytest.raises(KeyboardInterrupt):
+        run(job, tmp_path, Steps(3 * 3 + 2), checkpoint_seconds=0)
+    short = with_training(job, max_epochs=3)
+    assert run(short, tmp_path, none := Steps()) == run(short, tmp_path / "unbroken")
+    assert none.count == 0
 
 
 def test_a_time_budget_saves_the_weights_and_the_run_can_go_on(tmp_path):

@@ -50,9 +50,16 @@ def sweep(
     jobs: Jobs = None,
 ) -> None:
     """Run a grid with several seeds as DVC experiments, and print the mean and spread."""
+    from rich import print as show
+    from rich.markdown import Markdown
+
     from pipelines.sweep import sweep
 
-    print(sweep(grid, seed, metric, jobs))
+    summary = sweep(grid, seed, metric, jobs)
+    if sys.stdout.isatty():
+        show(Markdown(summary))
+    else:
+        print(summary)
 
 
 @app.command()

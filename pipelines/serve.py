@@ -59,6 +59,7 @@ def local_server(port: int) -> Iterator[None]:
     if _listening(port):
         raise FlowError(f"port {port} is in use. Change flows.port, or use that server: PREFECT_API_URL={address}/api")
     variables = {
+        "PREFECT_SERVER_UI_API_URL": "/api",  # by default the page calls port 4200, whatever the server's
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{address},http://localhost:{port}",  # by default, any web page
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(get_current_settings().home / "ui"),  # by default, in the package
     }

@@ -57,6 +57,7 @@ def test_serve_starts_a_server_fires_the_schedule_and_cancels(tmp_path, measured
     client = SyncPrefectClient(f"http://127.0.0.1:{port}/api")
     with running(root, "-m", "pipelines", "serve", PREFECT_HOME=str(tmp_path / "prefect")):
         until(lambda: client.api_healthcheck() is None)
+        assert httpx.get(f"http://127.0.0.1:{port}/ui-settings").json()["api_url"] == "/api"
         fired = until(lambda: [run for run in client.read_flow_runs() if run.auto_scheduled and run.start_time], 200)
         assert until(lambda: ended(client, fired[0].id), 300).name == "Accepted"
         assert accepted_quality(root) == 90

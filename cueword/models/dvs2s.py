@@ -1,7 +1,7 @@
 """DVS2S (Wu et al. 2018): S2SA over each post's own vocabulary, which a word predictor chooses."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -51,15 +51,11 @@ class DVS2S(S2SA):
         self.predictor.bias.data.copy_((rates * float(self.positive_weight)).log())
 
     def phases(self) -> list[Phase]:
-        alone, everything = list(self.predictor.parameters()), list(self.parameters())
-        epochs = self.settings.predictor_epochs
+        alone = Phase("predictor", self._predictor_loss, self._validate_predictor, list(self.predictor.parameters()))
+        joint = Phase("joint", self._joint_loss, self._validate_joint, list(self.parameters()))
         return [
-            Phase(
-                "predictor", self._predictor_loss, self._validate_predictor, alone, max_epochs=epochs, per_token=False
-            ),
-            Phase(
-                "joint", self._joint_loss, self._validate_joint, everything, self.settings.joint_rate, per_token=False
-            ),
+            replace(alone, max_epochs=self.settings.predictor_epochs, per_token=False),
+            replace(joint, rate_scale=self.settings.joint_rate, per_token=False),
         ]
 
     def surrogate(self, batch: Batch, drawn: Tensor | None = None) -> tuple[Tensor, Tensor]:

@@ -60,14 +60,19 @@ def lines(
     x: str,
     y: str,
     tick: Callable[[float], str] = abbreviated,
+    log: bool = False,
 ) -> Panel:
-    """A line for each system, over an axis that starts at zero."""
+    """A line for each system, over an axis that starts at zero, or with `log` at one."""
 
     def draw(axes: Axes) -> None:
         for system, points in table.groupby("system", sort=False):
             look = looks[str(system)]
             axes.plot(points[x], points[y], color=look.colour, marker=list(look.shape), clip_on=False)
-        axes.set_ylim(0, max(axes.yaxis.get_major_locator().tick_values(0, table[y].max())))
+        if log:
+            axes.set(yscale="log", ylim=(1, 2 * table[y].max()))
+            axes.minorticks_off()
+        else:
+            axes.set_ylim(0, max(axes.yaxis.get_major_locator().tick_values(0, table[y].max())))
         if x == "beam":
             axes.set_xticks(table[x].unique())
 
@@ -94,8 +99,8 @@ def _render(draw: Callable[[Axes], None], x_label: str, tick: Callable[[float], 
         axes = figure.add_axes((0.55 / width, 0.17, 1 - 0.7 / width, 0.79), xlabel=x_label.capitalize())
         axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: tick(value)))
         draw(axes)
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: tick(value)))
         image = io.StringIO()
         figure.savefig(image, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     svg = image.getvalue()

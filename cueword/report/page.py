@@ -58,7 +58,7 @@ class Report:
                 charts.lines("Activations per post", cost, colours, "beam", "activations"),
             ],
             "vocabulary": [
-                charts.lines(f"Mean vocabulary at {beam}", sizes, colours, "step", "vocabulary")
+                charts.lines(f"Mean vocabulary at {beam}", sizes, colours, "step", "vocabulary", log=True)
                 for beam, sizes in self.curves["vocabulary"].groupby("panel", sort=False)
             ],
             "accuracy": [

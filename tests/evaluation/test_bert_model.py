@@ -63,7 +63,7 @@ def test_a_cached_model_needs_no_network_and_no_torch(tmp_path, locate):
 def test_a_half_cached_model_is_downloaded_and_failure_says_what_to_fetch(tmp_path, locate):
     (write_model(tmp_path / "models--some--bert/snapshots" / COMMIT) / "model.safetensors").unlink()
     result, requests = locate()
-    assert requests and result.returncode == 1
+    assert requests and result.returncode == 75  # which tells a flow to try again
     assert "HF_ENDPOINT" in result.stderr and "model.safetensors" in result.stderr and "Traceback" not in result.stderr
 
 

@@ -100,8 +100,7 @@ def test_a_changed_or_new_input_file_reruns_ingest(root, name):
 
 
 def test_dvc_push_carries_the_users_corpus(root, tmp_path):
-    with Repo() as repo:
-        repo.config["remote"]["backup"] = {"url": str(tmp_path / "remote")}
+    with Repo(config={"remote": {"backup": {"url": str(tmp_path / "remote")}}}) as repo:
         repo.push(remote="backup")
     corpus = (root / "data/raw/pairs.tsv").read_bytes()
     assert any(path.is_file() and path.read_bytes() == corpus for path in (tmp_path / "remote").rglob("*"))

@@ -108,6 +108,14 @@ search:  # for every system, unless its entry under `systems` says otherwise
   max_length: 30  # steps, the end included
   max_post_length: 256  # tokens of a post that are read
   block_ngram: 3  # no n-gram of this size comes twice; 0 allows repeats
+  banned_words: []  # no response holds one
+  sampling: false  # draw each choice at random; changing any of the next three does so too
+  top_k: 0  # draw among this many of the likeliest; 0 is all
+  top_p: 1.0  # draw among the fewest that hold this share of the probability
+  temperature: 1.0  # divides log-probabilities before a draw
+  seed: 1  # with the post, it decides the draws
+  distinct_first_cues: false  # CWDSV finds a response for each of its `beam` likeliest first cues
+  precision: float32  # or bf16, which is used only on a GPU that has it, and changes some responses
   normalise_by: length  # the final choice divides log-probability by this; CWDSV also takes distinct_ids
   max_cue_idf: null  # a number bans CWDSV's cues with this idf or more
 
@@ -137,6 +145,13 @@ significance:
   alpha: 0.05  # the level of the tests; intervals cover 1 - alpha
   resamples: 5000  # of the bootstrap and of the swap test
   seed: 1  # for those resamples
+
+ratings:  # for `cueword annotate`; docs/ratings.md explains them
+  raters: [rater1, rater2, rater3]  # each gets a sheet; a name stands for one person, so do not reuse or change it
+  posts: 100  # test posts in the sample, or all if there are fewer; a larger sample holds the smaller
+  seed: 1  # for the sample and the order of the rows
+  beam: null  # the beam whose responses are rated; null is the widest of `beams`
+  min_coverage: 0.9  # a system has a score once this share of its responses to the sample is rated
 
 gate:  # for `cueword diff --fail-on-regression`
   margins:  # a significant loss fails the gate when it is larger than this, in the metric's own units

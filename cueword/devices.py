@@ -5,6 +5,8 @@ import torch
 
 from cueword.errors import CuewordError
 
+HOST = "cpu"
+
 
 def choose_device(name: str = "auto") -> torch.device:
     if name not in ("auto", "cpu", "cuda"):
@@ -23,3 +25,14 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def on_host(tensor: torch.Tensor) -> bool:
+    """Whether looking at its values is free. Elsewhere the host would wait for all the work that is queued."""
+    return tensor.device.type == HOST
+
+
+def lowered_precision(precision: str, device: torch.device) -> torch.autocast:
+    """Matrix products in bf16, if that is asked for and the device is a GPU that has it."""
+    lowered = precision == "bf16" and device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=lowered)

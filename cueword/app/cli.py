@@ -1,13 +1,33 @@
 """The `cueword` command. Each command imports what it needs when it runs, so help appears at once."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from cueword.errors import plain_errors
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+# Decoding choices. One that is not given is the bundle's own.
+Beam = Annotated[int | None, typer.Option(min=1, help="Hypotheses kept at each step.")]
+NBest = Annotated[int, typer.Option(min=1, help="Responses for each post.")]
+Cue = Annotated[str | None, typer.Option(metavar="WORD", help="Make CWDSV say this word.")]
+MinLength = Annotated[int | None, typer.Option(help="Tokens before a response may end.")]
+Ban = Annotated[list[str] | None, typer.Option(metavar="WORD", help="Never say this word; repeatable.")]
+Sample = Annotated[bool | None, typer.Option("--sample", help="Draw at random. The next three options imply it.")]
+TopK = Annotated[int | None, typer.Option(help="Draw among this many of the likeliest.")]
+TopP = Annotated[float | None, typer.Option(help="Draw among the fewest that hold this share of the probability.")]
+Temperature = Annotated[float | None, typer.Option(help="Above 1, draws are bolder.")]
+Seed = Annotated[int | None, typer.Option(help="With the post, it decides the draws.")]
+DistinctFirstCues = Annotated[
+    bool | None, typer.Option("--distinct-first-cues", help="CWDSV starts each response from another cue.")
+]
+Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
+
+
+def _given(**choices: object) -> dict[str, Any]:
+    return {name: value for name, value in choices.items() if value is not None}
 
 
 @app.callback()
@@ -47,16 +67,69 @@ def configure(
 def generate(
     model: Annotated[Path, typer.Argument(metavar="MODEL_DIR", help="A bundle, such as data/models/cwdsv_base.")],
     source: Annotated[Path | None, typer.Option("--input", help="A post a line; by default standard input.")] = None,
-    beam: Annotated[int | None, typer.Option(min=1, help="By default the bundle's own.")] = None,
-    n_best: Annotated[int, typer.Option(min=1, help="Responses for each post, between tabs.")] = 1,
     json: Annotated[bool, typer.Option("--json", help="Print post, response, tokens, cues and score.")] = False,
-    device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
+    beam: Beam = None,
+    n_best: NBest = 1,
+    cue: Cue = None,
+    min_length: MinLength = None,
+    ban: Ban = None,
+    sample: Sample = None,
+    top_k: TopK = None,
+    top_p: TopP = None,
+    temperature: Temperature = None,
+    seed: Seed = None,
+    distinct_first_cues: DistinctFirstCues = None,
+    device: Device = "auto",
 ) -> None:
-    """Answer posts: one line out for each line in."""
+    """Answer posts: one line out for each line in. A choice that is not given is the bundle's own."""
     from cueword.app.generate import generate
     from cueword.systems.system import System
 
-    generate(System(model, device), source, beam, n_best, json)
+    choices = _given(beam=beam, n_best=n_best, cue=cue, min_length=min_length, banned_words=ban)
+    choices |= _given(sampling=sample, top_k=top_k, top_p=top_p, temperature=temperature, seed=seed)
+    generate(System(model, device), source, json, choices | _given(distinct_first_cues=distinct_first_cues))
+
+
+Bundles = Annotated[list[Path], typer.Argument(metavar="MODEL_DIR...", help="Bundles, such as data/models/*.")]
+
+
+@app.command()
+def chat(
+    models: Bundles,
+    beam: Beam = None,
+    n_best: NBest = 1,
+    cue: Cue = None,
+    min_length: MinLength = None,
+    ban: Ban = None,
+    sample: Sample = None,
+    top_k: TopK = None,
+    top_p: TopP = None,
+    temperature: Temperature = None,
+    seed: Seed = None,
+    distinct_first_cues: DistinctFirstCues = None,
+    device: Device = "auto",
+) -> None:
+    """Type posts and read each system's responses. /cue WORD makes CWDSV answer again, saying WORD."""
+    from cueword.app.chat import Chat
+    from cueword.app.named_systems import load_systems
+
+    choices = _given(beam=beam, n_best=n_best, cue=cue, min_length=min_length, banned_words=ban)
+    choices |= _given(sampling=sample, top_k=top_k, top_p=top_p, temperature=temperature, seed=seed)
+    Chat(load_systems(models, device), choices | _given(distinct_first_cues=distinct_first_cues)).run()
+
+
+@app.command()
+def serve(
+    models: Bundles,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in, with no password.")] = "127.0.0.1",
+    queue: Annotated[int, typer.Option(min=64, help="The most posts that may wait; more get 503.")] = 512,
+    device: Device = "auto",
+) -> None:
+    """Serve a web page, and POST /respond with {"posts": [...]}."""
+    from cueword.app.server.listening import serve
+
+    serve(models, host, port, queue, device)
 
 
 @app.command()
@@ -90,6 +163,23 @@ def diff(
 
     if not print_diff(before, after, "json" if json else "md" if md else "terminal", responses) and gate:
         raise typer.Exit(3)
+
+
+@app.command()
+def annotate(
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE...]", exists=True, dir_okay=False)] = None,
+    collect: Annotated[bool, typer.Option("--collect", help="Take filled sheets in, and put them under DVC.")] = False,
+    again: Annotated[bool, typer.Option("--again", help="Also repeat rows that were given and are unrated.")] = False,
+) -> None:
+    """Write a blind sheet for each rater into data/ratings/, as `ratings` in params.yaml says."""
+    if (files and not collect) or (collect and again):
+        raise typer.BadParameter("give --collect with any filled sheets, or --again, or nothing")
+    from cueword.app import annotate
+
+    if collect:
+        annotate.collect(files or [])
+    else:
+        annotate.hand_out(again)
 
 
 job = typer.Typer(no_args_is_help=True, rich_markup_mode=None)

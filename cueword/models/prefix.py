@@ -35,7 +35,7 @@ class Prefixes:
 
     def top(self, count: int, banned: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each row's best logits and their ids, [R, count] padded with -inf, and its log normaliser."""
-        order = self.widest_first()
+        order, count = self.widest_first(), min(count, len(self.bias))
         best = self.bias.new_full((len(order), count), -torch.inf)
         best_ids = torch.zeros_like(best, dtype=torch.long)
         normaliser = best[:, 0].clone()

@@ -29,6 +29,7 @@ class Latest(NamedTuple):
     token: Tensor
     cue: Tensor
     live: Tensor  # false for an empty place, on which no work need be spent
+    ceilings: Tensor | None = None  # [B] on the host, beside a GPU: each post's highest cue when it last looked
 
 
 @dataclass(frozen=True)

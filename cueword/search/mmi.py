@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cueword.models.batch import Examples
 from cueword.models.seq2seq import Seq2Seq
-from cueword.search.beam import Hypothesis
+from cueword.search.harvest import Hypothesis, best_first
 from cueword.text.ragged import Ragged
 from cueword.training.batches import pair_log_probs
 
@@ -21,4 +21,4 @@ def rerank(
         [replace(each, score=(1 - weight) * each.score + weight * next(backward)) for each in hypotheses]
         for hypotheses in n_best
     ]
-    return [sorted(hypotheses, key=lambda each: -each.score) for hypotheses in rescored]
+    return [best_first(hypotheses) for hypotheses in rescored]

@@ -1,9 +1,18 @@
-"""What a response may not say. The rules mask cues as well as tokens, since a cue must be said."""
+"""What a response may not say, and what it must. The rules mask cues as well as tokens, since a cue must be said."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 
+from cueword.devices import on_host
+from cueword.errors import CuewordError
+from cueword.models.choice import Choice
 from cueword.models.seq2seq import Stage
+from cueword.search.bans import Bans
+from cueword.search.forcing import ForcedWord
+from cueword.search.paths import TOKEN, Candidates
 from cueword.search.settings import SearchSettings
 from cueword.text.vocabulary import EOS, UNK, Vocabulary
 
@@ -11,34 +20,77 @@ NOTHING = -1
 
 
 class Rules:
-    def __init__(self, settings: SearchSettings, vocabulary: Vocabulary, device: torch.device, for_cwdsv: bool) -> None:
+    def __init__(
+        self,
+        settings: SearchSettings,
+        vocabulary: Vocabulary,
+        device: torch.device,
+        for_cwdsv: bool,
+        forced: Sequence[int] = (),
+    ) -> None:
         self.settings, self.vocabulary = settings, vocabulary
+        self.forced = ForcedWord(forced, vocabulary, device) if forced else None
         self._by_distinct_ids = for_cwdsv and settings.normalise_by == "distinct_ids"
         self._can_end = torch.tensor(vocabulary.can_end_text, device=device)
-        tokens = torch.arange(len(vocabulary), device=device) == UNK
-        limit = settings.max_cue_idf if for_cwdsv and settings.max_cue_idf else torch.inf
-        self.never: dict[Stage, Tensor] = {
-            "token": tokens,
-            "cue": tokens | torch.tensor(vocabulary.idf >= limit, device=device),
-        }
+        self._bans = Bans(settings.banned_words, vocabulary) if settings.banned_words else None
+        if len(forced) >= settings.max_length:
+            raise CuewordError(
+                f"the cue is {len(forced)} tokens long, and a response at most {settings.max_length - 1}"
+            )
+        if self._is_banned(forced):
+            raise CuewordError("the cue is a banned word, or holds one")
 
-    def not_now(self, stage: Stage, said: Tensor) -> Tensor:
-        """The ids that each hypothesis may not choose next, given its tokens [R, t]; NOTHING pads."""
-        length, size = said.shape[1], self.settings.block_ngram
-        may_end = (
-            self._can_end[said[:, -1:]] if length >= self.settings.min_length else said.new_zeros(len(said), 1) > 0
-        )
-        banned = torch.where(may_end, NOTHING, EOS)
-        if stage == "cue" or not 0 < size <= length:  # a cue need not be said at once
-            return banned
-        ngrams = said.unfold(1, size, 1)  # [R, t - n + 1, n]
-        would_repeat = (ngrams[:, :, :-1] == said[:, None, length - size + 1 :]).all(2)
-        return torch.cat([banned, torch.where(would_repeat, ngrams[:, :, -1], NOTHING)], dim=1)
+        unknown = np.arange(len(vocabulary)) == UNK
+        tokens = unknown | self._bans.always if self._bans else unknown
+        # S2SA-PMI's one cue need not be said, so no rule applies to it.
+        cues = tokens | (vocabulary.idf >= (settings.max_cue_idf or np.inf)) if for_cwdsv else unknown
+        self.never = {"token": torch.tensor(tokens, device=device), "cue": torch.tensor(cues, device=device)}
+
+    def candidates(self, stage: Stage, choice: Choice, paths: Tensor, count: int) -> Candidates:
+        """At least the `count` likeliest ids that each hypothesis may choose, where it has so many."""
+        banned = self._not_now(stage, paths[:, 1:-1, TOKEN])
+        spares = int((banned != NOTHING).sum(1).max()) if on_host(banned) else banned.shape[1]
+        if self.forced:
+            # Forcing merges candidates, so how many are taken must not depend on the rest of the batch.
+            found = Candidates(*choice.top(count + spares + 1, self.never[stage]))
+            own = count + 1 + (banned != NOTHING).sum(1, keepdim=True)
+            found = found.without(torch.arange(found.ids.shape[1], device=own.device) >= own)
+            found = self.forced.steer(stage, found, paths)
+        else:
+            found = Candidates(*choice.top(count + spares, self.never[stage]))
+        # One more column takes the NOTHINGs, so that long lists of both need no table of all pairs.
+        if found.ids.shape[1] * banned.shape[1] > len(self.vocabulary):
+            marks = banned.new_zeros(len(banned), len(self.vocabulary) + 1, dtype=torch.bool)
+            return found.without(marks.scatter_(1, banned % marks.shape[1], True).gather(1, found.ids))
+        return found.without((found.ids[:, :, None] == banned[:, None]).any(2))
 
     def divisor(self, tokens: list[int]) -> int:
         """What a log-probability is divided by, to compare responses of different lengths."""
         return len(set(tokens) if self._by_distinct_ids else tokens)
 
-    def whole_words(self, tokens: list[int]) -> int:
-        """How many of the tokens to keep so that they end on a whole word; 0 if none does."""
-        return max((index + 1 for index, token in enumerate(tokens) if self.vocabulary.can_end_text[token]), default=0)
+    def ending(self, ids: list[int], forced_said: int) -> tuple[int, list[int]]:
+        """How many tokens of an unfinished response to keep, and what to add so that it has the forced word."""
+        added = self.forced.ids if self.forced and forced_said < len(self.forced.ids) else []
+        room = min(len(ids) - forced_said, self.settings.max_length - len(added)) if added else len(ids)
+        whole = [end for end in range(room, 0, -1) if self.vocabulary.can_end_text[ids[end - 1]]]
+        ends = whole if added else whole or range(room, 0, -1)  # half a word is better than none
+        return next((end for end in ends if not self._is_banned(ids[:end] + added)), 0), added
+
+    def _is_banned(self, ids: Sequence[int]) -> bool:
+        return bool(self._bans and self._bans.occur_in(ids))
+
+    def _not_now(self, stage: Stage, said: Tensor) -> Tensor:
+        """The ids that each hypothesis may not choose next, given its tokens [R, t]; NOTHING pads."""
+        length, size = said.shape[1], self.settings.block_ngram
+        if length < self.settings.min_length:
+            lists = [said.new_full((len(said), 1), EOS)]
+        else:
+            lists = [torch.where(self._can_end[said[:, -1:]], NOTHING, EOS)]
+        if stage == "token" and 0 < size <= length:  # a cue need not be said at once
+            ngrams = said.unfold(1, size, 1)  # [R, t - n + 1, n]
+            would_repeat = (ngrams[:, :, :-1] == said[:, None, length - size + 1 :]).all(2)
+            lists.append(torch.where(would_repeat, ngrams[:, :, -1], NOTHING))
+        if stage == "token" and self._bans:
+            rows = [torch.from_numpy(self._bans.after(ids)) for ids in said.tolist()]
+            lists.append(torch.nn.utils.rnn.pad_sequence(rows, True, NOTHING).to(said.device))
+        return torch.cat(lists, dim=1)

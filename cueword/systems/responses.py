@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from cueword.search.beam import Hypothesis
+from cueword.search.harvest import Hypothesis
 from cueword.text.ragged import ID_LIST
 from cueword.text.vocabulary import Vocabulary
 from cueword.text.words import join_words

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 import regex
 
 from cueword.corpus.streams import Document
 from cueword.errors import CuewordError
-from cueword.files import read_json, write_json, write_text
+from cueword.files import checksums, fingerprint, read_json, write_json, write_text
 from cueword.text.given_files import given_path
 from cueword.text.pkuseg_model import WHEEL_SHA256, copy_model, original_model, reading_model
 from cueword.text.words import SPACED_LETTER, restore_spacing
@@ -23,6 +24,7 @@ _PATTERNS = {
     "characters": r"[^ ]\p{M}*",
     "words": rf"{SPACED_LETTER}+(?:['’]{SPACED_LETTER}+)*|[\p{{L}}\p{{M}}]+|\.{{2,}}|[^ ]\p{{M}}*",
 }
+_LOADED: WeakValueDictionary[str, Any] = WeakValueDictionary()  # bundles share a pkuseg, which takes 0.8 GB
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,10 @@ class Segmenter:
         identity = read_json(folder / "segmenter.json")
         self._cut: Callable[[str], list[str]]
         if identity["method"] == "pkuseg":
-            from spacy_pkuseg import pkuseg
-
-            dictionary = folder / "dictionary.txt"
-            model = original_model() if identity["original"] else folder.resolve()
-            with reading_model(model):
-                self._cut = pkuseg(str(model), str(dictionary) if dictionary.exists() else "default").cut
+            contents = fingerprint(checksums(folder))
+            if not (model := _LOADED.get(contents)):
+                model = _LOADED[contents] = _load_pkuseg(folder, identity["original"])
+            self._cut = model.cut
         else:
             self._cut = regex.compile(_PATTERNS[identity["method"]], regex.VERSION1).findall
 
@@ -79,3 +79,11 @@ class Segmenter:
         parts = _KEPT_WHOLE.split(text)  # the odd ones are tags and emoji
         pieces = (piece for index, part in enumerate(parts) for piece in ([part] if index % 2 else self._cut(part)))
         return restore_spacing(text, pieces)
+
+
+def _load_pkuseg(folder: Path, original: bool) -> Any:
+    from spacy_pkuseg import pkuseg
+
+    dictionary, model = folder / "dictionary.txt", original_model() if original else folder.resolve()
+    with reading_model(model):
+        return pkuseg(str(model), str(dictionary) if dictionary.exists() else "default")

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from cueword.devices import lowered_precision
 from cueword.errors import CuewordError
 from cueword.models.batch import Examples
 from cueword.models.seq2seq import Phase, Seq2Seq
@@ -28,9 +29,6 @@ class Trainer:
         self._targets = train.responses.lengths + 1
         self._mean_targets = min(settings.batch_size, len(train)) * float(self._targets.mean())  # of a batch
         self._statistics = [buffer for name, buffer in model.named_buffers() if name in model.state_dict()]
-        self._bf16 = (
-            settings.precision == "bf16" and model.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
-        )
         self._folder: Path | None = None  # where checkpoints go
         self._saved_at = time.monotonic()
         self._deadline = self._saved_at + sitting.budget_seconds
@@ -92,7 +90,7 @@ class Trainer:
         torch.manual_seed(int(seed.generate_state(1)[0]))
         self.optimiser.param_groups[0]["lr"] = self._learning_rate()
         self.optimiser.zero_grad()
-        with torch.autocast(team.device.type, torch.bfloat16, enabled=self._bf16):
+        with lowered_precision(self.settings.precision, team.device):
             loss = share * self._loss(self.train.batch(pairs[mine] if share else pairs[:1], team.device))
         (loss * scale * team.size).backward()
         norm = torch.nn.utils.clip_grad_norm_(self.phase.parameters, self.settings.clip_norm)

@@ -1,0 +1,70 @@
+"""Choices that are made for a hypothesis before the beam prunes: a random draw, or a first cue by its rank."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cueword.models.seq2seq import Stage
+from cueword.search.paths import Candidates
+from cueword.search.settings import SearchSettings
+
+_ALL = 2**31
+
+
+class Attempt(NamedTuple):
+    """One search for a post. Its number tells one sample from another, and is the rank of its first cue."""
+
+    post: Sequence[int]
+    number: int = 0
+
+
+@dataclass(frozen=True)
+class Picks:
+    settings: SearchSettings
+    draws: Tensor | None = None  # [B, steps, 2] in (0, 1], for the cue and the token
+    first_cue_ranks: Tensor | None = None  # [B, 1]
+
+    @classmethod
+    def of(cls, attempts: Sequence[Attempt], settings: SearchSettings, by_cue: bool, device: torch.device) -> "Picks":
+        draws = ranks = None
+        if settings.samples:
+            # Seeded by the post, so that a sample depends on neither its batch nor its place in a file.
+            seeds = ([settings.seed, number, len(post), *post] for post, number in attempts)
+            uniform = np.stack([np.random.default_rng(seed).random((settings.max_length, 2)) for seed in seeds])
+            draws = torch.tensor(1 - uniform, dtype=torch.float32, device=device)
+        if by_cue:
+            ranks = torch.tensor([[attempt.number] for attempt in attempts], device=device)
+        return cls(settings, draws, ranks)
+
+    def keep(self, rows: list[int]) -> "Picks":
+        draws, ranks = (None if each is None else each[rows] for each in (self.draws, self.first_cue_ranks))
+        return replace(self, draws=draws, first_cue_ranks=ranks)
+
+    def needs(self, step: int, stage: Stage, width: int) -> int:
+        """How many candidates each hypothesis must offer."""
+        if self._ranks(step, stage) is not None:
+            return self.settings.beam
+        return width if self.draws is None else self.settings.top_k or _ALL
+
+    def narrow(self, step: int, stage: Stage, found: Candidates) -> Candidates:
+        if (ranks := self._ranks(step, stage)) is not None:
+            return found.without((found.log_probs > -torch.inf).cumsum(1) != ranks + 1)
+        if self.draws is not None:
+            drawn = self._draw(found, self.draws[:, step, int(stage == "token"), None])
+            return Candidates(found.log_probs.gather(1, drawn), found.ids.gather(1, drawn))
+        return found
+
+    def _ranks(self, step: int, stage: Stage) -> Tensor | None:
+        return self.first_cue_ranks if (step, stage) == (0, "cue") else None
+
+    def _draw(self, found: Candidates, uniform: Tensor) -> Tensor:
+        """Temperature first, then the top k, then the smallest set of those that holds top_p of their probability."""
+        if top_k := self.settings.top_k:
+            found = found.without((found.log_probs > -torch.inf).cumsum(1) > min(top_k, _ALL))
+        chances = (found.log_probs / self.settings.temperature).softmax(1)
+        reached = chances.masked_fill(chances.cumsum(1) - chances >= self.settings.top_p, 0).cumsum(1)
+        return (reached < uniform * reached[:, -1:]).sum(1, keepdim=True)

@@ -11,13 +11,14 @@ stages:
       cueword/corpus/settings.py, cueword/corpus/sources.py, cueword/corpus/spacing.py, cueword/corpus/streams.py,
       cueword/devices.py, cueword/errors.py, cueword/evaluation/bert_model.py, cueword/evaluation/catalogue.py,
       cueword/evaluation/cost.py, cueword/evaluation/estimators.py, cueword/evaluation/gate.py,
-      cueword/evaluation/held_out.py, cueword/evaluation/significance.py, cueword/files.py, cueword/limits.py,
-      cueword/models, cueword/processes.py, cueword/report/settings.py, cueword/runtime.py, cueword/search,
-      cueword/settings.py, cueword/systems/model_table.py, cueword/systems/system_table.py, cueword/tables.py,
-      cueword/text/arrays.py, cueword/text/function_words.py, cueword/text/given_files.py, cueword/text/idf.py,
-      cueword/text/pkuseg_model.py, cueword/text/pmi.py, cueword/text/ragged.py, cueword/text/segmenter.py,
-      cueword/text/subwords.py, cueword/text/vector_file.py, cueword/text/vectors.py, cueword/text/vocabulary.py,
-      cueword/text/words.py, cueword/training]
+      cueword/evaluation/held_out.py, cueword/evaluation/sampled.py, cueword/evaluation/significance.py,
+      cueword/files.py, cueword/limits.py, cueword/models, cueword/processes.py, cueword/ratings/settings.py,
+      cueword/report/settings.py, cueword/runtime.py, cueword/search, cueword/settings.py,
+      cueword/systems/model_table.py, cueword/systems/system_table.py, cueword/tables.py, cueword/text/arrays.py,
+      cueword/text/function_words.py, cueword/text/given_files.py, cueword/text/idf.py, cueword/text/pkuseg_model.py,
+      cueword/text/pmi.py, cueword/text/ragged.py, cueword/text/segmenter.py, cueword/text/subwords.py,
+      cueword/text/vector_file.py, cueword/text/vectors.py, cueword/text/vocabulary.py, cueword/text/words.py,
+      cueword/training]
     params: [params.yaml: null]
     outs: [data/params.checked]
 
@@ -167,18 +168,31 @@ stages:
     params: [bertscore, systems, beams]
     outs: [data/bertscore, data/checks/bertscore.json]
 
+  ratings:
+    desc: Read the filled rating sheets, if there are any
+    cmd: python -m stages.ratings
+    deps: [data/params.checked, data/ratings, data/rating_keys,
+      stages/ratings.py, cueword/contracts/ratings.py, cueword/contracts/suite.py, cueword/corpus/columns.py,
+      cueword/corpus/delimited.py, cueword/corpus/records.py, cueword/corpus/rows.py, cueword/corpus/settings.py,
+      cueword/corpus/streams.py, cueword/errors.py, cueword/files.py, cueword/limits.py, cueword/ratings/answers.py,
+      cueword/ratings/faults.py, cueword/ratings/keys.py, cueword/ratings/reading.py, cueword/ratings/returns.py,
+      cueword/tables.py]
+    outs: [data/rated, data/checks/ratings.json]
+
   metrics:
     desc: Compute every metric, its interval, and its test against the baseline
     cmd: python -m stages.metrics
-    deps: [data/responses, data/bertscore, data/measures, data/vectors,
+    deps: [data/responses, data/bertscore, data/measures, data/vectors, data/rated/ratings.parquet,
       data/pairs/test.parquet, data/words/test.parquet, data/ids/vocabulary.parquet,
       stages/metrics.py, cueword/contracts/metrics.py, cueword/contracts/suite.py, cueword/corpus/cleaning.py,
       cueword/corpus/patterns.py, cueword/corpus/spacing.py, cueword/corpus/texts.py, cueword/errors.py,
       cueword/evaluation/bleu.py, cueword/evaluation/catalogue.py, cueword/evaluation/diversity.py,
       cueword/evaluation/embedding.py, cueword/evaluation/estimators.py, cueword/evaluation/held_out.py,
-      cueword/evaluation/scores.py, cueword/evaluation/scoring.py, cueword/evaluation/signature.py,
-      cueword/evaluation/significance.py, cueword/files.py, cueword/limits.py, cueword/settings.py, cueword/tables.py]
-    params: [significance, systems, beams]
+      cueword/evaluation/sampled.py, cueword/evaluation/scores.py, cueword/evaluation/scoring.py,
+      cueword/evaluation/signature.py, cueword/evaluation/significance.py, cueword/files.py, cueword/limits.py,
+      cueword/ratings/agreement.py, cueword/ratings/answers.py, cueword/ratings/scoring.py,
+      cueword/ratings/settings.py, cueword/settings.py, cueword/tables.py]
+    params: [significance, ratings, systems, beams]
     outs:
       - reports/metrics.json: {cache: false}
       - reports/significance.json: {cache: false}
@@ -189,7 +203,7 @@ stages:
   report:
     desc: Write the page, the summary and the tables behind the plots
     cmd: python -m stages.report
-    deps: [reports/metrics.json, reports/significance.json, reports/signature.json,
+    deps: [reports/metrics.json, reports/significance.json, reports/signature.json, data/rated/faults.json,
       data/measures, data/responses, data/weights, data/checks, data/cleaning.json, data/pairs/test.parquet,
       stages/report.py, cueword/errors.py, cueword/evaluation/catalogue.py, cueword/files.py, cueword/limits.py,
       cueword/report, cueword/settings.py, cueword/tables.py]

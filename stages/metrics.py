@@ -10,14 +10,17 @@ from cueword.evaluation.scoring import Scorer, metric_values
 from cueword.evaluation.signature import signature
 from cueword.evaluation.significance import SignificanceSettings, significance
 from cueword.files import publishing_folder, read_json, write_json, write_text
+from cueword.ratings.scoring import rate
+from cueword.ratings.settings import RatingSettings
 from cueword.settings import load, read_params
+from cueword.tables import read_table
 
 VECTORS = Path("data/vectors/vectors.parquet")
 VOCABULARY = Path("data/ids/vocabulary.parquet")
 
 
 def main() -> None:
-    settings = load("significance", SignificanceSettings)
+    settings, rating = load("significance", SignificanceSettings), load("ratings", RatingSettings)
     runs = runs_of(read_params())
     test = read_held_out(Path("data/pairs/test.parquet"))
     words = read_held_out(Path("data/words/test.parquet"))
@@ -25,11 +28,15 @@ def main() -> None:
     measures = {run.system: read_json(Path(f"data/measures/{run.system}.json")) for run in runs}
     bert = read_json(Path("data/bertscore/model.json"))["bert"]
 
-    tables = Scorer(test, words, Path("data/bertscore/scores.parquet"), VECTORS, VOCABULARY).score(responses, measures)
+    beam = rating.rated_beam(read_params()["beams"])
+    said = {run.system: responses[run]["response"] for run in runs if run.beam == f"beam{beam}"}
+    rated = rate(read_table(Path("data/rated/ratings.parquet")), test.posts, said, beam, rating)
+    scorer = Scorer(test, words, Path("data/bertscore/scores.parquet"), VECTORS, VOCABULARY)
+    tables = scorer.score(responses, measures, rated.counts)
     summary = check_scores(tables, len(test.ids))
     estimated = {run: estimators(table) for run, table in tables.items()}
-    metrics = metric_values(estimated, measures)
-    tests = significance(estimated, len(test.ids), settings)
+    metrics = metric_values(estimated, measures, rated.agreement)
+    tests = significance(estimated, len(test.ids), settings) | {"ratings": rated.coverage}
     summary += check_metrics(metrics, tests)
 
     with publishing_folder(Path("reports/scores")) as folder:

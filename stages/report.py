@@ -32,7 +32,7 @@ def main() -> None:
     cleaning, checks = read_json(DATA / "cleaning.json"), read_checks(DATA / "checks", lineup)
     report = Report(settings, lineup, scores, tables, cleaning, checks)
     examples = first_examples(DATA / "pairs/test.parquet", DATA / "responses", lineup, settings.examples)
-    page, summary = report.page(examples), report.summary()
+    page, summary = report.page(examples, read_json(DATA / "rated/faults.json")), report.summary()
 
     with publishing_folder(REPORTS / "plots") as plots:
         for name, table in tables.items():

@@ -72,6 +72,11 @@ def _sections(diff: Result) -> Iterator[Section]:
             f"Paired tests on {diff['posts']} posts, with {100 * (1 - diff['alpha']):g}% intervals. p is adjusted by "
             f"{diff['correction']}. The tests do not see the noise between training seeds."
         )
+    if rated := sorted(
+        {change["posts"] for change in changes if "posts" in change and change["verdict"] != "unchanged"}
+    ):
+        posts = str(rated[0]) if len(rated) == 1 else f"{rated[0]} to {rated[-1]}"
+        notes.append(f"A change in ratings is measured on the {posts} posts that are rated on both sides.")
     yield Section(f"{_side(diff['before'])} → {_side(diff['after'])}", notes)
 
     rows = [[Quoted(each["key"]), _setting(each, "before"), _setting(each, "after")] for each in diff["parameters"]]

@@ -11,7 +11,7 @@ from cueword.files import publishing_folder, write_text
 from cueword.settings import PARAMS
 
 _PACKAGE = Path(__file__).parents[1]
-_INPUT_FOLDERS = ("raw", "extra", "dictionary", "word_vectors")
+_INPUT_FOLDERS = ("raw", "extra", "dictionary", "word_vectors", "ratings", "rating_keys")
 _STARTER_CORPUS: dict[str, object] = {"corpus": {"files": [], "train": [], "valid": [], "test": []}}
 
 

@@ -20,6 +20,7 @@ from cueword.evaluation.cost import CostSettings
 from cueword.evaluation.gate import GateSettings, check_gate_layers
 from cueword.evaluation.significance import SignificanceSettings
 from cueword.models.settings import NetworkSettings
+from cueword.ratings.settings import RatingSettings
 from cueword.report.settings import ReportSettings
 from cueword.runtime import RuntimeSettings
 from cueword.search.settings import MAX_BEAM, SearchSettings
@@ -54,6 +55,7 @@ SECTIONS: dict[str, type] = {
     "cost": CostSettings,
     "bertscore": BertSettings,
     "significance": SignificanceSettings,
+    "ratings": RatingSettings,
     "gate": GateSettings,
     "report": ReportSettings,
     "flows": FlowSettings,
@@ -68,6 +70,7 @@ def check_params(data: Path) -> None:
     _check_finite(params)
     settings = _sections(params)
     _check_beams(params.get("beams"))
+    settings["ratings"].rated_beam(params["beams"])
     recipes = {name: load_recipe(name) for name in _names(params, "models")}
     systems = {name: load_system(name) for name in _names(params, "systems")}
     _check_systems(systems, recipes, settings["significance"].baseline)

@@ -10,6 +10,7 @@ from cueword.evaluation.held_out import Run
 from cueword.evaluation.scores import HASHED
 
 SHARES = ("bleu", "distinct_1", "distinct_2", "top10_share", "echo_rate", "unfinished_rate")
+RATINGS = ("sensibleness", "specificity", "ssa")
 PSEUDONYMS = r"([A-Za-z0-9_-]{8}|[A-Za-z0-9_-]{5}( [A-Za-z0-9_-]{5})*)?"
 
 
@@ -65,6 +66,6 @@ def _metric_facts(name: str, value: float, result: Mapping[str, float]) -> dict[
 
 
 def _range(name: str) -> tuple[float, float]:
-    if name.startswith(("bertscore_", "embedding_")):
+    if name.startswith(("bertscore_", "embedding_", "kappa_")):
         return -1, 1
-    return (0, 1) if name in SHARES else (1 if name == "perplexity" else 0, math.inf)
+    return (0, 1) if name in SHARES + RATINGS else (1 if name == "perplexity" else 0, math.inf)

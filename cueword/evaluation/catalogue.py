@@ -21,6 +21,14 @@ _WORDS = ("test_set", "tokenisation")
 _VECTORS = (*_WORDS, "vectors")
 _VOCABULARY = (*_WORDS, "vocabulary")
 
+RATED = {  # by people, so only the runs that have ratings have these
+    "sensibleness": Metric("Sensibleness", "higher"),
+    "specificity": Metric("Specificity", "higher"),
+    "ssa": Metric("SSA", "higher"),
+    "kappa_sensibleness": Metric("κ, sensibleness", "neither", tested=False),
+    "kappa_specificity": Metric("κ, specificity", "neither", tested=False),
+}
+
 METRICS: dict[str, Metric] = {
     **{f"bertscore_l{layer}": Metric(f"BERTScore L{layer}", "higher", _BERT) for layer in BERT_LAYERS},
     "embedding_average": Metric("Embedding Average", "higher", _VECTORS),
@@ -38,4 +46,5 @@ METRICS: dict[str, Metric] = {
     "perplexity": Metric("Perplexity", "lower", _VOCABULARY),
     "flops": Metric("FLOPs", "lower", tested=False),
     "activations": Metric("Activations", "lower", tested=False),
+    **RATED,
 }

@@ -102,7 +102,8 @@ def _changes(run: Run, before: Snapshot, after: Snapshot, draws: Draws, alpha: f
         if reason := f"{lacking[0]} lacks it" if lacking else _obstacle(metric, before, after):
             yield change | {"verdict": "not comparable", "reason": reason}
         elif METRICS[metric].tested:
-            yield change | paired_test(sides[0][metric], sides[1][metric], draws, alpha)
+            test = paired_test(sides[0][metric], sides[1][metric], draws, alpha)
+            yield change | (test or {"verdict": "not comparable", "reason": "no post is rated on both sides"})
         else:
             delta = new[metric] - old[metric]
             yield change | {"delta": delta, "verdict": "not tested" if delta else "unchanged"}

@@ -1,4 +1,4 @@
-"""The two forms that a metric takes over the test posts. Each knows its interval and its paired test."""
+"""The two forms that a metric takes over all test posts. Each knows its interval and its paired test."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence

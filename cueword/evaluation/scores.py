@@ -10,6 +10,7 @@ from cueword.evaluation.bleu import bleu
 from cueword.evaluation.catalogue import METRICS
 from cueword.evaluation.diversity import Distinct, TopShare
 from cueword.evaluation.estimators import Estimator, ratio
+from cueword.evaluation.sampled import Sampled
 
 DECIMALS = 4
 HASHED = ("post", "response", "unigrams", "bigrams")
@@ -48,4 +49,9 @@ def estimators(scores: pd.DataFrame) -> dict[str, Estimator]:
     }
     if "loss" in scores:
         found["perplexity"] = ratio(scores["loss"], scores["target_tokens"], then=np.exp)
+    if "ratings" in scores:  # each post weighs the same, however many raters it had
+        raters = scores["ratings"].where(scores["ratings"] > 0)
+        means = {name: (scores[f"{name}_sum"] / raters).to_numpy() for name in ("sensibleness", "specificity")}
+        means["ssa"] = (means["sensibleness"] + means["specificity"]) / 2
+        found |= {name: Sampled(mean) for name, mean in means.items()}
     return found

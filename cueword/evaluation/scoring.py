@@ -33,7 +33,9 @@ class Scorer:
     vectors: Path
     vocabulary: Path
 
-    def score(self, responses: Mapping[Run, Columns], measures: Measures) -> dict[Run, pd.DataFrame]:
+    def score(
+        self, responses: Mapping[Run, Columns], measures: Measures, rated: Mapping[Run, pd.DataFrame]
+    ) -> dict[Run, pd.DataFrame]:
         """A table for each run, in the order of the posts' pseudonyms."""
         self.test.require(self.words.ids, "the segmented test set")
         embedding = self._embedding(responses)
@@ -47,6 +49,8 @@ class Scorer:
             if likelihood := measures[run.system]["likelihood"]:
                 self.test.require(likelihood["post_ids"], f"the likelihood of {run.system}")
                 table = table.assign(loss=likelihood["loss"], target_tokens=likelihood["tokens"])
+            if run in rated:
+                table = table.join(rated[run])
             order = ["post", *table.columns.drop(list(HASHED)), *HASHED[1:]]  # ragged columns last, for the eye
             tables[run] = table[order].round(DECIMALS).sort_values("post", ignore_index=True)
         return tables
@@ -82,7 +86,9 @@ class Scorer:
         return pd.DataFrame(rows)
 
 
-def metric_values(runs: Mapping[Run, Mapping[str, Estimator]], measures: Measures) -> dict[str, Any]:
+def metric_values(
+    runs: Mapping[Run, Mapping[str, Estimator]], measures: Measures, agreement: Mapping[Run, Mapping[str, float]]
+) -> dict[str, Any]:
     """{system: {beam: {metric: number}}}"""
     metrics: dict[str, Any] = {}
     for run, estimators in runs.items():
@@ -91,5 +97,6 @@ def metric_values(runs: Mapping[Run, Mapping[str, Estimator]], measures: Measure
             raise CuewordError(f"the decoding cost of {run} was not measured; run `dvc repro`")
         values = {metric: estimator.value for metric, estimator in estimators.items()}
         values |= {metric: costs[run.beam][metric] for metric in ("flops", "activations")}
+        values |= agreement.get(run, {})
         metrics.setdefault(run.system, {})[run.beam] = {metric: rounded(value) for metric, value in values.items()}
     return metrics

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from cueword.errors import CuewordError
 from cueword.evaluation.estimators import Draws, Estimator
 from cueword.evaluation.held_out import Run
+from cueword.evaluation.sampled import Sampled
 from cueword.limits import bounded
 
 Result = dict[str, Any]
@@ -33,9 +34,16 @@ def rounded(number: float) -> float:
 
 
 def paired_test(before: Estimator, after: Estimator, draws: Draws, alpha: float) -> Result:
+    """Empty if no post has a score on both sides."""
+    sample = {}
+    if isinstance(before, Sampled) and isinstance(after, Sampled):
+        before, after = before.shared_with(after), after.shared_with(before)
+        if not after.posts:
+            return {}
+        sample = {"posts": after.posts}
     (low, high), p = after.against(before, draws, alpha)
     found = {"delta": after.value - before.value, "delta_low": low, "delta_high": high, "p": p}
-    return {key: rounded(number) for key, number in found.items()}
+    return {key: rounded(number) for key, number in found.items()} | sample
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -68,8 +76,8 @@ def significance(runs: Mapping[Run, Mapping[str, Estimator]], posts: int, settin
         for metric, estimator in estimators.items():
             low, high = estimator.interval(draws, settings.alpha)
             results[metric] = {"value": rounded(estimator.value), "low": rounded(low), "high": rounded(high)}
-            if metric in baseline:
-                results[metric] |= paired_test(baseline[metric], estimator, draws, settings.alpha)
+            if metric in baseline and (test := paired_test(baseline[metric], estimator, draws, settings.alpha)):
+                results[metric] |= test
                 tests.append((metric, results[metric]))
     correct(tests)
     return {

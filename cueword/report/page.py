@@ -8,10 +8,11 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from cueword.errors import CuewordError
-from cueword.evaluation.catalogue import METRICS
+from cueword.evaluation.catalogue import METRICS, RATED
 from cueword.report import charts
 from cueword.report.curves import COMPARABLE, recall_change
 from cueword.report.examples import Example
+from cueword.report.human import human_evaluation
 from cueword.report.palette import Look, looks
 from cueword.report.run import Lineup, Scores
 from cueword.report.scoreboard import SHARES, SIMILARITIES, tabulate
@@ -33,10 +34,10 @@ class Report:
     def summary(self) -> str:
         return self._fill("summary.md")
 
-    def page(self, examples: list[Example]) -> str:
+    def page(self, examples: list[Example], rating_faults: list[dict[str, Any]]) -> str:
         colours = looks(self.lineup.systems, self.scores.baseline)
         wording = ["bleu", *SHARES]
-        others = [name for name in METRICS if name not in SIMILARITIES + wording]
+        others = [name for name in METRICS if name not in [*SIMILARITIES, *wording, *RATED]]
         return self._fill(
             "index.html",
             looks=colours,
@@ -46,6 +47,7 @@ class Report:
             wording=tabulate(self.scores, self.lineup, wording),
             others=tabulate(self.scores, self.lineup, others),
             examples=examples,
+            rating_faults=rating_faults,
         )
 
     def _figures(self, colours: dict[str, Look]) -> dict[str, list[charts.Panel]]:
@@ -84,7 +86,8 @@ class Report:
         if missing := [name for name in self.settings.headline if name not in headline.metrics]:
             raise CuewordError(f"report.headline names {missing[0]}, which was not computed; choose another metric")
         verdict = judge(headline, self.scores.significance["posts"], self.settings.min_posts)
-        return environment.get_template(template).render(vars(self), headline=headline, verdict=verdict, **values)
+        values |= {"headline": headline, "verdict": verdict, "human": human_evaluation(self.scores, self.lineup)}
+        return environment.get_template(template).render(vars(self), **values)
 
 
 def _code_span(name: str) -> str:

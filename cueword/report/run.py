@@ -68,8 +68,8 @@ def read_checks(folder: Path, lineup: Lineup) -> dict[str, list[dict[str, Any]]]
     stages: dict[str, list[dict[str, Any]]] = {}
     for path in sorted(folder.glob("*.json")):
         stage, _, name = path.stem.partition("-")
-        if name in current:
-            stages.setdefault(stage, []).extend(read_json(path))
+        if name in current and (tables := read_json(path)):
+            stages.setdefault(stage, []).extend(tables)
     return stages
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 from ruamel.yaml import YAML
 
 from cueword.files import fingerprint, write_json
+from cueword.ratings.returns import RATINGS_SCHEMA
 from cueword.tables import write_table
 from stages import metrics
 
@@ -76,6 +77,7 @@ def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, bert="tiny@1"
         measures = {"likelihood": likelihood if system == "s2sa" else None, "cost": cost}
         write_json(root / f"data/measures/{system}.json", measures)
 
+    write(root / "data/rated/ratings.parquet", [], RATINGS_SCHEMA)
     write(root / "data/bertscore/scores.parquet", scores)
     write_json(root / "data/bertscore/model.json", {"format_version": 1, "bert": bert})
     tokens = enumerate(["</s>", "<unk>", *WORDS])

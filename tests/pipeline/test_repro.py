@@ -52,7 +52,7 @@ def root(reproduced, tmp_path, monkeypatch):
 def test_the_wheels_project_runs_each_stage_once_and_then_none(reproduced, root):
     stages = reproduced[1]
     assert (root / "docs/mark").exists()
-    assert (stages[0], stages[-1], len(stages), len(set(stages))) == ("check_params", "report", 19, 19)
+    assert (stages[0], stages[-1], len(stages), len(set(stages))) == ("check_params", "report", 20, 20)
     assert read_json(root / "reports/metrics.json").keys() == SYSTEMS.keys()
     assert repro()[0] == []
 

@@ -60,6 +60,7 @@ def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下
         for reply in ("带伞吧，", "真的吗？")
     ]
     write_table(data / "pairs/test.parquet", pa.Table.from_pylist(pairs))
+    write_json(data / "rated/faults.json", [])
     write_json(data / "cleaning.json", cleaning(posts))
     write_json(data / "checks/ingest.json", [{"table": "pairs", "rows": 9000, "checks": ["no post is in two splits"]}])
     for place, (name, model) in enumerate(MODELS.items()):

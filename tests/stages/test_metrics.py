@@ -10,7 +10,7 @@ import pytest
 from sacrebleu import corpus_bleu
 
 from cueword.errors import CuewordError
-from cueword.evaluation.catalogue import METRICS
+from cueword.evaluation.catalogue import METRICS, RATED
 from cueword.evaluation.scores import from_text
 from cueword.files import checksums, read_json
 from cueword.tables import read_table, write_table
@@ -53,7 +53,8 @@ def test_every_metric_equals_its_plain_definition(project):
         "activations": 1e4,
     }
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=5e-5)
-    assert list(found) == [name for name in METRICS if name == "bertscore_l9" or "bertscore" not in name]
+    automatic = [name for name in METRICS if name not in RATED]
+    assert list(found) == [name for name in automatic if name == "bertscore_l9" or "bertscore" not in name]
 
 
 def test_systems_are_tested_against_the_baseline_at_their_own_beam(project):

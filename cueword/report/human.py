@@ -1,0 +1,50 @@
+"""The paper's Table 2: what raters said of each system, and how far that can be trusted."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cueword.evaluation.catalogue import RATED
+from cueword.report.run import Lineup, Scores
+from cueword.report.scoreboard import Table, tabulate
+
+UNEVEN = 0.1  # a rater's share of the ratings may differ by this much between systems without remark
+
+
+@dataclass(frozen=True)
+class Human:
+    table: Table
+    coverage: dict[str, Any]
+
+    @property
+    def beam(self) -> int:
+        return int(self.coverage["beam"])
+
+    @property
+    def raters(self) -> list[str]:
+        return sorted({rater for system in self.coverage["systems"].values() for rater in system["raters"]})
+
+    def per_response(self, system: str) -> str:
+        found = self.coverage["systems"][system]
+        return f"{sum(found['raters'].values()) / found['rated']:.1f}" if found["rated"] else "–"
+
+    def cautions(self, baseline: str) -> list[str]:
+        scored = [system for system, cells in self.table.rows[self.beam].items() if any(cells)]
+        found = []
+        if len(scored) < len(self.coverage["systems"]):
+            found.append(
+                f"A system with under {100 * self.coverage['min_coverage']:g}% of its responses rated has no score, "
+                "since those that are rated need not be typical."
+            )
+        if scored and baseline not in scored:
+            found.append("The baseline has no score, so nothing is tested.")
+        counts = [self.coverage["systems"][system]["raters"] for system in scored]
+        shares = [[each.get(rater, 0) / sum(each.values()) for each in counts] for rater in self.raters]
+        if scored and any(max(share) - min(share) > UNEVEN for share in shares):
+            found.append("The systems were not rated by the same mix of raters, so a strict one weighs more on some.")
+        return found
+
+
+def human_evaluation(scores: Scores, lineup: Lineup) -> Human | None:
+    if not (coverage := scores.significance.get("ratings")):
+        return None
+    return Human(tabulate(scores, replace(lineup, beams=[coverage["beam"]]), RATED), coverage)

@@ -1,0 +1,39 @@
+"""Read the filled rating sheets back, and name the cells that cannot be counted."""
+
+import sys
+from pathlib import Path
+
+from cueword.errors import plain_errors
+from cueword.files import publishing_folder, write_json
+from cueword.ratings.faults import describe
+from cueword.ratings.keys import read_keys
+from cueword.ratings.reading import sheet_files
+from cueword.ratings.returns import read_returns
+from cueword.tables import write_table
+
+SHEETS = Path("data/ratings")
+
+
+def main() -> None:
+    returns = read_returns(sheet_files(SHEETS), read_keys(Path("data/rating_keys")))
+    ratings, faults = returns.table(), returns.faults()
+    summary = []
+    if len(ratings):
+        from cueword.contracts.ratings import check_ratings  # seconds of imports, which most projects are spared
+
+        summary = check_ratings(ratings)
+
+    with publishing_folder(Path("data/rated")) as folder:
+        write_table(folder / "ratings.parquet", ratings)
+        write_json(folder / "faults.json", faults)
+    write_json(Path("data/checks/ratings.json"), summary)
+    for fault in faults:
+        print(f"note: {describe(fault)}", file=sys.stderr)
+    for path in returns.filled:
+        if not (SHEETS / f"{path.relative_to(SHEETS).parts[0]}.dvc").exists():
+            print(f"note: {path} counts, but DVC has no copy of it: run `cueword annotate --collect`", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()

@@ -3,12 +3,12 @@ VENV := .venv
 # DVC runs each stage with whichever python comes first.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: repro test lint install
+.PHONY: repro test lint install browser
 
 repro: install
 	$(VENV)/bin/dvc repro
 
-test: install
+test: browser
 	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: install
@@ -16,6 +16,10 @@ lint: install
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports --no-cache
+
+# Chromium, for the page's tests. If none can be had, they fail and the others still run.
+browser: install
+	-$(VENV)/bin/python tests/app/server/browser.py
 
 install: $(VENV)/installed
 

@@ -1,0 +1,97 @@
+"""Throughput of a real `cueword serve`: one client against many, each sending one post a request.
+
+    python -m benchmarks.serve data/models/cwdsv_base
+
+The posts are test posts of the project in the current folder. The clients share the machine with the server.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from cueword.errors import plain_errors
+from cueword.tables import read_table
+
+Answers = dict[str, Any]  # by system
+
+
+@contextmanager
+def running_server(bundles: list[str]) -> Iterator[int]:
+    command = [sys.executable, "-c", "from cueword.app.cli import main; main()", "serve", *bundles, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            assert server.stdout
+            if not (port := re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())):
+                raise SystemExit("the server did not start")
+            yield int(port[1])
+        finally:
+            server.terminate()
+
+
+def ask_all(port: int, posts: list[str], beam: int, clients: int) -> tuple[float, list[Answers]]:
+    """Posts a second, and the answers. Each client keeps its connection, and asks again once answered."""
+    waiting, answers = enumerate(posts), {}
+
+    def client(_: int) -> None:
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            for index, post in waiting:
+                body = json.dumps({"posts": [post], "beam": beam}).encode()
+                connection.request("POST", "/respond", body, {"Content-Type": "application/json"})
+                reply = connection.getresponse()
+                if reply.status != 200:
+                    raise SystemExit(f"the server answered {reply.status}: {reply.read().decode()}")
+                answers[index] = {name: answer for name, (answer,) in json.load(reply)["responses"].items()}
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(client, range(clients)))
+    return len(posts) / (time.perf_counter() - start), [answers[index] for index in range(len(posts))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundles", nargs="+", metavar="MODEL_DIR")
+    parser.add_argument("--posts", type=int, default=320)
+    parser.add_argument("--clients", type=int, default=16)
+    parser.add_argument("--beam", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=3, help="one client and many take turns, and the median counts")
+    arguments = parser.parse_args()
+
+    distinct = dict.fromkeys(read_table(Path("data/pairs/test.parquet"))["post"].to_pylist())
+    posts = list(islice(cycle(distinct), arguments.posts))
+    with running_server(arguments.bundles) as port:
+        ask_all(port, posts, arguments.beam, arguments.clients)  # so that neither side meets cold caches
+        rounds = [
+            [ask_all(port, posts, arguments.beam, clients) for clients in (1, arguments.clients)]
+            for _ in range(arguments.rounds)
+        ]
+    one, many = (median(rate for rate, _ in side) for side in zip(*rounds, strict=True))
+    pairs = [
+        (alone[name], shared[name])
+        for (_, from_one), (_, from_many) in rounds
+        for alone, shared in zip(from_one, from_many, strict=True)
+        for name in alone
+    ]
+    same = sum(alone | {"score": 0} == shared | {"score": 0} for alone, shared in pairs)
+    gap = max(abs(alone["score"] - shared["score"]) for alone, shared in pairs)
+    print(f"{len(posts)} posts, beam {arguments.beam}; posts/s")
+    print(f"1 client {one:.1f}  {arguments.clients} clients {many:.1f}  ratio {many / one:.2f}")
+    print(f"identical responses: {same} of {len(pairs)}; scores differ by at most {gap:.1e}")
+    if same < len(pairs):
+        raise SystemExit("the responses are NOT identical")
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()

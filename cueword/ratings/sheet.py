@@ -1,18 +1,21 @@
 """Writes a rater's workbook: the rows to rate, and the guide."""
 
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from openpyxl import Workbook
+from openpyxl.cell import Cell
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
+from rich.cells import cell_len
 
 from cueword.ratings.answers import QUESTIONS, SCALE
 from cueword.ratings.keys import Item
 
-COLUMNS = {"item": 17, "post": 48, "response": 48, **dict.fromkeys(QUESTIONS, 12), "Read the Guide tab 请先读指南": 30}
+COLUMNS = {"item": 18, "post": 48, "response": 48, **dict.fromkeys(QUESTIONS, 12), "Read the Guide tab 请先读指南": 30}
 GUIDE = [
     ("Rating guide", "评分指南"),
     (
@@ -51,6 +54,8 @@ GUIDE = [
 ]
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_TALLEST_ROW = 409  # points, in Excel
+_BOLD = Font("Calibri", 11, bold=True)
 _WRAPPED = Alignment(wrap_text=True, vertical="top")
 _RULED = Border(bottom=Side("thin", color="DFE2E6"))
 _TO_FILL = PatternFill("solid", fgColor="FFF8E1")
@@ -69,6 +74,8 @@ def write_sheet(path: Path, items: Sequence[Item]) -> None:
     book = Workbook()
     _write_rows(book.active, items)
     _write_guide(book.create_sheet("Guide 指南"))
+    for sheet in book:
+        _fit_heights(sheet)
     book.save(path)
 
 
@@ -76,7 +83,7 @@ def _write_rows(sheet: Worksheet, items: Sequence[Item]) -> None:
     sheet.title, sheet.freeze_panes = "Ratings", "A2"
     sheet.append(list(COLUMNS))
     for cell, width in zip(sheet[1], COLUMNS.values(), strict=True):
-        cell.font, sheet.column_dimensions[cell.column_letter].width = Font(bold=True), width
+        cell.font, sheet.column_dimensions[cell.column_letter].width = _BOLD, width
     for item in items:
         # Excel reads _x0041_ as an escape for A, unless its first underscore is escaped too.
         texts = (re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", shown(text)) for text in (item.post, item.response))
@@ -97,4 +104,17 @@ def _write_guide(sheet: Worksheet) -> None:
     for number, texts in enumerate(GUIDE, 1):
         sheet.append(texts)
         for cell in sheet[number]:
-            cell.alignment, cell.font = _WRAPPED, Font(bold=number % 2 == 1)
+            cell.alignment = _WRAPPED
+            if number % 2:
+                cell.font = _BOLD
+
+
+def _fit_heights(sheet: Worksheet) -> None:
+    """Not every spreadsheet grows a row to its wrapped text, and a rater must see all of it."""
+
+    def lines(cell: Cell) -> int:
+        room = 0.9 * sheet.column_dimensions[cell.column_letter].width
+        return sum(math.ceil(cell_len(line) / room) for line in (cell.value or "").splitlines())
+
+    for row in sheet.iter_rows(min_row=2):
+        sheet.row_dimensions[row[0].row].height = min(17 * max(map(lines, row)) + 4, _TALLEST_ROW)

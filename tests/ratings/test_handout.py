@@ -49,6 +49,12 @@ def test_text_stays_text_beside_drop_downs_and_the_guide(tmp_path):
     assert any("make sense" in cell.value for cell in guide["A"])
 
 
+def test_a_row_is_tall_enough_for_its_text(tmp_path):
+    write_round(new_items(["长" * 100], {"one": ["好"]}, {}, SETTINGS, 1), tmp_path, tmp_path / "key-1.json")
+    rows = load_workbook(tmp_path / "a-1.xlsx").active
+    assert rows.row_dimensions[2].height >= 15 * 200 / rows.column_dimensions["B"].width
+
+
 def test_a_round_is_numbered_past_sheets_without_keys_and_pointers_without_files(tmp_path):
     assert next_round(tmp_path) == 1
     for name, expected in [("a-2.XLSX", 3), ("key-7.json.dvc", 8)]:

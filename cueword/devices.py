@@ -1,3 +1,5 @@
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -6,6 +8,7 @@ import torch
 from cueword.errors import CuewordError
 
 HOST = "cpu"
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 2**29  # the first two are from malloc.h
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -36,3 +39,10 @@ def lowered_precision(precision: str, device: torch.device) -> torch.autocast:
     """Matrix products in bf16, if that is asked for and the device is a GPU that has it."""
     lowered = precision == "bf16" and device.type == "cuda" and torch.cuda.is_bf16_supported(False)
     return torch.autocast(device.type, torch.bfloat16, enabled=lowered)
+
+
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system when they are freed, and the next step pays to have them cleared."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_MMAP_THRESHOLD, _TRIM_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, _KEPT_BYTES)

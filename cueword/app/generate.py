@@ -14,7 +14,9 @@ from cueword.errors import CuewordError
 from cueword.systems.system import Response, System
 
 _POSTS_AT_ONCE = 512
-_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # JSON allows them raw; some readers split there
+_LINE_ENDS = {
+    code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)
+}  # JSON allows them raw; some readers split there
 
 
 def generate(system: System, source: Path | None, as_json: bool, choices: dict[str, Any]) -> None:

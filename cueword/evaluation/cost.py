@@ -8,29 +8,43 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from cueword.limits import bounded
+from cueword.models.products import plain_products
 from cueword.search.responder import Responder
 from cueword.search.settings import MAX_BEAM
 
 _PRODUCTS = {"mm": 0, "mv": 0, "bmm": 0, "addmm": 1, "baddbmm": 1}  # the place of the left factor among the arguments
-_PER_ELEMENT = dict.fromkeys(["add", "sub", "rsub", "mul", "div", "neg", "exp", "log", "tanh", "sigmoid"], 1) | {
+_PER_ELEMENT = dict.fromkeys(
+    ["add", "sub", "rsub", "mul", "div", "neg", "exp", "exp2", "log", "tanh", "sigmoid"], 1
+) | {
+    "_embedding_bag_forward_only": 1,  # a bag is a token and a cue
     "addcmul": 2,
     "logaddexp": 4,
     "_softmax": 3,
     "_log_softmax": 3,
 }
-_REDUCTIONS = {"sum", "amax", "index_add"}
+_REDUCTIONS = {"sum", "amax", "index_add", "cumsum"}
 # These move, compare or choose numbers, and make no new ones.
 _FREE = {
     *["_to_copy", "_unsafe_view", "alias", "as_strided", "cat", "clone", "constant_pad_nd", "copy", "detach"],
     *["embedding", "expand", "gather", "index", "index_fill", "index_put", "index_select", "lift_fresh"],
-    *["masked_fill", "permute", "repeat_interleave", "select", "slice", "split", "split_with_sizes", "squeeze"],
+    *[
+        "masked_fill",
+        "permute",
+        "repeat",
+        "repeat_interleave",
+        "select",
+        "slice",
+        "split",
+        "split_with_sizes",
+        "squeeze",
+    ],
     *["stack", "t", "transpose", "unbind", "unsafe_split", "unsqueeze", "view", "where"],
-    *["argmax", "clamp", "sort", "topk", "abs"],
+    *["_pack_padded_sequence", "index_copy", "new_empty", "empty_like", "scatter"],
+    *["argmax", "amin", "clamp", "maximum", "sort", "topk", "abs"],
     *["arange", "empty", "fill", "full", "full_like", "new_full", "new_zeros", "scalar_tensor", "zeros", "zeros_like"],
 }
 
@@ -53,6 +67,9 @@ class CostCounter(TorchDispatchMode):
         self.flops = self.activations = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        with self:  # under inference mode, such operations as `linear` arrive whole
+            if (result := func.decompose(*args, **(kwargs or {}))) is not NotImplemented:
+                return result
         result = func(*args, **(kwargs or {}))
         name = func.overloadpacket.__name__.removesuffix("_")
         made = result[0] if isinstance(result, tuple | list) else result
@@ -72,8 +89,7 @@ class CostCounter(TorchDispatchMode):
 
 def decoding_cost(responder: Responder, posts: Sequence[Sequence[int]], beam: int) -> dict[str, int]:
     """The mean over posts, each decoded alone so that no padding is counted. The model must be on the CPU."""
-    # oneDNN would run the encoder as one opaque operation.
-    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None, fp32_precision=None), CostCounter() as counter:
+    with plain_products(), CostCounter() as counter:
         for post in posts:
             responder([post], beam)
     count = len(posts)

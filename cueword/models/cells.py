@@ -12,19 +12,19 @@ CellState = tuple[Tensor, ...]  # each [R, H]; the first is the hidden state
 class Cell(NamedTuple):
     gates: int
     parts: int  # tensors in its state
-    update: Callable[[Tensor, Tensor, CellState], CellState]  # of the input's gates, the state's gates, the state
+    update: Callable[[Tensor, Tensor, Tensor], CellState]  # of the input's gates, the state's gates, its last part
 
 
-def _lstm(from_input: Tensor, from_state: Tensor, state: CellState) -> CellState:
-    admit, forget, candidate, emit = (from_input + from_state).chunk(4, dim=1)
-    memory = torch.addcmul(forget.sigmoid() * state[1], admit.sigmoid(), candidate.tanh())
+def _lstm(from_input: Tensor, from_state: Tensor, memory: Tensor) -> CellState:
+    admit, forget, candidate, emit = from_state.add_(from_input).chunk(4, dim=1)
+    memory = torch.addcmul(forget.sigmoid() * memory, admit.sigmoid(), candidate.tanh())
     return emit.sigmoid() * memory.tanh(), memory
 
 
-def _gru(from_input: Tensor, from_state: Tensor, state: CellState) -> CellState:
+def _gru(from_input: Tensor, from_state: Tensor, hidden: Tensor) -> CellState:
     (reset_x, keep_x, new_x), (reset_h, keep_h, new_h) = from_input.chunk(3, dim=1), from_state.chunk(3, dim=1)
     candidate = torch.addcmul(new_x, (reset_x + reset_h).sigmoid(), new_h).tanh()
-    return (torch.addcmul(candidate, (keep_x + keep_h).sigmoid(), state[0] - candidate),)
+    return (torch.addcmul(candidate, (keep_x + keep_h).sigmoid(), hidden - candidate),)
 
 
 CELLS = {"lstm": Cell(4, 2, _lstm), "gru": Cell(3, 1, _gru)}

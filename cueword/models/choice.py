@@ -48,7 +48,7 @@ class PrefixChoice:
 
     def top(self, count: int, banned: Tensor) -> tuple[Tensor, Tensor]:
         logits, ids, normaliser = self.prefixes.top(count, banned)
-        logits, order = torch.cat([logits, self.cue_logits[:, None]], dim=1).topk(logits.shape[1] + (count > logits.shape[1]))
+        logits, order = torch.cat([logits, self.cue_logits[:, None]], dim=1).topk(min(count, logits.shape[1] + 1))
         ids = torch.cat([ids, self.cues[:, None]], dim=1).gather(1, order)
         # A row with nothing on offer must give -inf, not the NaN of -inf minus -inf.
         normaliser = normaliser.logaddexp(self.cue_logits).clamp(min=torch.finfo(logits.dtype).min)

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from cueword.models.batch import Batch, Examples
 from cueword.models.choice import Choice, PrefixChoice
-from cueword.models.decoder import once_per_id
 from cueword.models.prefix import Prefixes
+from cueword.models.products import Linear
 from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State, count_ids, log_frequencies
 from cueword.models.settings import NetworkSettings
 from cueword.text.vocabulary import EOS
@@ -21,7 +21,7 @@ class CWDSV(Seq2Seq):
     def __init__(self, settings: NetworkSettings, size: int, tables: Mapping[str, Tensor]) -> None:
         super().__init__(settings, size, tables)
         self.cue_bias = nn.Parameter(torch.zeros(size))
-        self.cue_to_token_head = nn.Linear(settings.embedding, settings.embedding, bias=False)
+        self.cue_to_token_head = Linear(settings.embedding, settings.embedding, bias=False)
         self.say_cue_now = nn.Linear(settings.embedding, 1)
 
     def start_biases(self, examples: Examples) -> None:
@@ -35,17 +35,17 @@ class CWDSV(Seq2Seq):
 
     def force(self, batch: Batch) -> list[tuple[PrefixChoice, Tensor]]:
         for_cue, for_token = self.forced_readout(batch, batch.last_cues).chunk(2, dim=1)
-        live = torch.ones_like(batch.tokens, dtype=torch.bool)
+        last = Latest(batch.last_tokens, batch.last_cues, torch.ones_like(batch.tokens, dtype=torch.bool))
         return [
-            (self._choose_cue(for_cue, Latest(batch.last_tokens, batch.last_cues, live)), batch.cues),
-            (self._choose_token(for_token, batch.cues, live), batch.tokens),
+            (self._choose_cue(for_cue, last), batch.cues),
+            (self._choose_token(for_token, last._replace(cue=batch.cues)), batch.tokens),
         ]
 
     def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]:
         if stage == "cue":
             state = self.advance(state, latest)
             return state, self._choose_cue(state.readout.chunk(2, dim=1)[0], latest)
-        return state, self._choose_token(state.readout.chunk(2, dim=1)[1][state.parents], latest.cue, latest.live)
+        return state, self._choose_token(state.readout.chunk(2, dim=1)[1][state.parents], latest)
 
     def cue_chain(self, tokens: list[int], cues: list[int]) -> list[int]:
         return [cue for step, cue in enumerate(cues) if step == 0 or tokens[step - 1] == cues[step - 1]]
@@ -55,11 +55,14 @@ class CWDSV(Seq2Seq):
         due = latest.token == latest.cue
         stops = torch.where(latest.cue == EOS, self.size, latest.cue + 1) * (due & latest.live)
         copied = torch.zeros_like(stops, dtype=self.cue_bias.dtype).masked_fill(due, -torch.inf)
-        return PrefixChoice(Prefixes(readout.tanh(), self.embedding, self.cue_bias, stops), latest.cue, copied)
+        prefixes = Prefixes(readout.tanh(), self.embedding, self.cue_bias, stops, EOS, latest.bounds(self.size, True))
+        return PrefixChoice(prefixes, latest.cue, copied)
 
-    def _choose_token(self, readout: Tensor, cues: Tensor, live: Tensor) -> PrefixChoice:
+    def _choose_token(self, readout: Tensor, latest: Latest) -> PrefixChoice:
         """Equation 8: over ids below the cue, EOS excepted, and the cue with a learned scalar for its bias."""
-        features = (readout + once_per_id(lambda ids: self.cue_to_token_head(self.embedding(ids)), cues)).tanh()
-        cue_logits = (features * self.embedding(cues)).sum(1) + self.say_cue_now(features)[:, 0]
-        prefixes = Prefixes(features, self.embedding, self.token_bias, cues * live, first=EOS + 1)
+        cues, bounds = latest.cue, latest.bounds(self.size, True)
+        embedded = self.embedding(cues)
+        features = (readout + self.cue_to_token_head(embedded)).tanh()
+        cue_logits = (features * embedded).sum(1) + self.say_cue_now(features)[:, 0]
+        prefixes = Prefixes(features, self.embedding, self.token_bias, cues * latest.live, EOS + 1, bounds)
         return PrefixChoice(prefixes, cues, cue_logits)

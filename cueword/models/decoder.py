@@ -5,21 +5,15 @@ each source has its own columns of those matrices, so its product can be made on
 token's among the rows that hold it, a post's among all steps, a hypothesis's among its children.
 """
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import embedding_bag, pad
 
 from cueword.models.attention import Attention, Memory
 from cueword.models.cells import CELLS, CellState
 from cueword.models.products import Linear
 from cueword.models.settings import NetworkSettings
-
-
-def once_per_id(function: Callable[[Tensor], Tensor], ids: Tensor) -> Tensor:
-    distinct, places = ids.unique(return_inverse=True)
-    return function(distinct).index_select(0, places)
+from cueword.models.sharing import RowWise, distinct
 
 
 class Decoder(nn.Module):
@@ -42,53 +36,55 @@ class Decoder(nn.Module):
 
     def inputs(self, embedding: nn.Embedding, tokens: Tensor, cues: Tensor) -> Tensor:
         """The share of the gates and the heads that comes from the last token and the cue."""
-        inputs = once_per_id(lambda ids: self.from_token(self.dropout(embedding(ids))), tokens)
-        if (from_cue := self.from_cue) is None:
-            return inputs
-        return inputs + once_per_id(lambda ids: pad(from_cue(self.dropout(embedding(ids))), (0, self.widths[1])), cues)
+        tokens, token_places = distinct(tokens)
+        by_token: Tensor = self.from_token(self.dropout(embedding(tokens)))
+        if not self.from_cue:
+            return by_token.index_select(0, token_places)
+        cues, cue_places = distinct(cues)
+        by_cue = pad(self.from_cue(self.dropout(embedding(cues))), (0, self.widths[1]))
+        places = torch.stack([token_places, cue_places + len(tokens)], dim=1)
+        return embedding_bag(places, torch.cat([by_token, by_cue]), mode="sum")  # looks up and adds in one pass
 
     def force(self, encoded: Tensor, last: Tensor, lengths: Tensor, inputs: Tensor, sizes: list[int]) -> Tensor:
         """Teacher forcing: the heads' readout for every target, [N, heads * E]."""
-        memory, layers = self.attention.remember(encoded, encoded, lengths), self.first_layers(last)
+        memory, layers = self.attention.remember(encoded, lengths), self.first_layers(last)
         hiddens, readouts = [], []
         for step_inputs in inputs.split(sizes):
             if len(step_inputs) < len(memory.keys):
                 going = slice(len(step_inputs))
                 memory, layers = memory.take(going), [tuple(part[going] for part in state) for state in layers]
-            layers, readout = self._step(memory, self.from_context, layers, lambda rows: rows, step_inputs)
+            context = self.from_context(torch.bmm(self.attention(memory, layers[-1][0])[:, None], memory.values)[:, 0])
+            layers, readout = self._step(context.add_(step_inputs), layers, lambda rows: rows)
             hiddens.append(layers[-1][0])
             readouts.append(readout)
         return self._read(torch.cat(readouts), torch.cat(hiddens))
 
     def remember(self, encoded: Tensor, lengths: Tensor) -> Memory:
         """For search. A beam mixes a post's states many times, so they are projected before the mixing."""
-        return self.attention.remember(encoded, self.from_context(encoded), lengths)
+        return self.attention.remember(encoded, lengths, self.from_context)
 
     def advance(
         self, memory: Memory, layers: list[CellState], parents: Tensor, inputs: Tensor
     ) -> tuple[list[CellState], Tensor]:
-        """One step of search, in which each hypothesis continues the row of `layers` that is its parent."""
-        distinct, places = parents.unique(return_inverse=True)
-        layers = [tuple(part[distinct] for part in state) for state in layers]
-        layers, readout = self._step(memory, lambda mixed: mixed, layers, lambda rows: rows[places], inputs)
+        """One step of search, in which each hypothesis continues the row of `layers` that is its parent, [B, K]."""
+        rows, places = distinct(parents.flatten())
+        posts = torch.arange(len(places), device=places.device) // parents.shape[1]
+        layers = [tuple(part.index_select(0, rows) for part in state) for state in layers]
+        weights = self.attention.for_owners(memory, layers[-1][0], torch.empty_like(rows).scatter_(0, places, posts))
+        # Equation 4, added in place to what the token and the cue give.
+        by_post = inputs.view(*parents.shape, -1)
+        by_post.baddbmm_(weights[places].view(*parents.shape, -1).to(inputs), memory.values)
+        layers, readout = self._step(inputs, layers, lambda rows: rows.index_select(0, places))
         return layers, self._read(readout, layers[-1][0])
 
-    def _step(
-        self,
-        memory: Memory,
-        project: Callable[[Tensor], Tensor],
-        layers: list[CellState],
-        to_children: Callable[[Tensor], Tensor],
-        inputs: Tensor,
-    ) -> tuple[list[CellState], Tensor]:
-        context = project(self.attention(memory, to_children(self.attention.query(layers[-1][0]))))
-        gates, readout = (inputs + context).split(self.widths, dim=1)
+    def _step(self, inputs: Tensor, layers: list[CellState], to_children: RowWise) -> tuple[list[CellState], Tensor]:
+        gates, readout = inputs.split(self.widths, dim=1)
         updated: list[CellState] = []
         for depth, state in enumerate(layers):
             if depth:
                 gates = self.from_below[depth - 1](self.dropout(updated[-1][0]))
             from_state = to_children(self.from_state[depth](state[0]))
-            updated.append(self.cell.update(gates, from_state, tuple(map(to_children, state))))
+            updated.append(self.cell.update(gates, from_state, to_children(state[-1])))
         return updated, readout
 
     def _read(self, readout: Tensor, hidden: Tensor) -> Tensor:

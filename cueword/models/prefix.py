@@ -4,18 +4,20 @@ Masking a full softmax would save nothing. Rows are sorted by width instead, and
 is multiplied a block of columns at a time, by just the rows that reach into that block.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterator
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from operator import neg
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from cueword.devices import on_host
 from cueword.models.products import Embedding
+from cueword.models.tiles import plan_blocks
 
-_NARROWEST, _WIDEST_ON_CPU = 256, 2048  # columns in a block; on a CPU it must still be in cache when it is reduced
+_BITS_PER_NAT = 1 / math.log(2)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Prefixes:
     bias: Tensor  # [V]
     stops: Tensor  # [R]
     first: int = 0
+    bounds: Tensor | None = None  # [R] on the host and no lower than `stops`, which then need not be fetched
 
     def log_normaliser(self) -> Tensor:
         """[R], and -inf for an empty prefix."""
@@ -34,49 +37,61 @@ class Prefixes:
         return normaliser
 
     def top(self, count: int, banned: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each row's best logits and their ids, [R, count] padded with -inf, and its log normaliser."""
-        order, count = self.widest_first(), min(count, len(self.bias))
-        best = self.bias.new_full((len(order), count), -torch.inf)
-        best_ids = torch.zeros_like(best, dtype=torch.long)
-        normaliser = best[:, 0].clone()
-        for columns, logits in self.blocks(order):
-            peaks = logits.amax(1)
+        """Each row's best logits and their ids, unsorted and padded with -inf, and its log normaliser."""
+        order, _ = self.widest_first
+        to_beat = self.bias.new_full(order.shape, -torch.inf)
+        best, best_ids = [to_beat.new_empty(len(order), 0)], [order.new_empty(len(order), 0)]
+
+        def collect(columns: slice, logits: Tensor, peaks: Tensor) -> None:
+            rows = torch.arange(len(logits), device=logits.device)
             # Later columns are rarer tokens, so most rows find nothing in them that beats what they have.
-            if len(rows := (peaks > best[: len(logits), -1]).nonzero()[:, 0]):
-                # Only this copy is masked: a ban does not raise the probability of what is left.
-                allowed = logits[rows].index_fill_(1, banned[columns].nonzero()[:, 0], -torch.inf)
-                found, places = allowed.topk(min(count, logits.shape[1]), sorted=False)
-                best[rows], ranks = torch.cat([best[rows], found], dim=1).topk(count)
-                best_ids[rows] = torch.cat([best_ids[rows], places + columns.start], dim=1).gather(1, ranks)
-            _accumulate(normaliser, logits, peaks)
-        back = order.argsort()
-        return best[back], best_ids[back], normaliser[back]
+            if on_host(rows) and not len(rows := rows[peaks > to_beat[: len(logits)]]):
+                return
+            # Only this copy is masked: a ban does not raise the probability of what is left.
+            allowed = logits.index_select(0, rows).masked_fill_(banned[columns], -torch.inf)
+            found, places = allowed.topk(min(count, logits.shape[1]), sorted=False)
+            if count <= logits.shape[1]:
+                to_beat[rows] = to_beat[rows].maximum(found.amin(1))
+            shape, unsorted = (len(order), found.shape[1]), order[rows]
+            best.append(found.new_full(shape, -torch.inf).index_copy_(0, unsorted, found))
+            best_ids.append(places.new_zeros(shape).index_copy_(0, unsorted, places + columns.start))
 
-    def widest_first(self) -> Tensor:
-        return self.stops.argsort(descending=True, stable=True)
+        normaliser = self.sweep(collect)
+        return torch.cat(best, dim=1), torch.cat(best_ids, dim=1), normaliser[order.argsort()]
 
-    def blocks(self, order: Tensor) -> Iterator[tuple[slice, Tensor]]:
-        """Columns, and their logits for the first rows in `order`; -inf outside a row's prefix."""
-        features, stops = self.features[order], self.stops[order]
-        widths, start = stops.tolist(), 0
-        while reaching := bisect_left(widths, -max(start, self.first), key=neg):
-            # Blocks at most double, so a wide row is never multiplied past twice its width.
-            width = min(start, _WIDEST_ON_CPU) if features.is_cpu else start
-            end = min(start + max(width, _NARROWEST), len(self.bias))
-            logits = self.table.logits(features[:reaching], self.bias, start, end).to(self.bias)
-            if start < self.first:
+    @cached_property
+    def widest_first(self) -> tuple[Tensor, list[int]]:
+        """An order of the rows, and their widths in it."""
+        widths, order = (self.stops if self.bounds is None else self.bounds).sort(descending=True, stable=True)
+        return order.to(self.stops.device, non_blocking=True), widths.tolist()
+
+    def sweep(self, visit: Callable[[slice, Tensor, Tensor], None]) -> Tensor:
+        """The log normalisers, widest row first.
+
+        `visit` sees each block: its columns, the first rows' logits (-inf outside a prefix) and their peaks.
+        Afterwards those logits are overwritten with exp(logits - peaks).
+        """
+        order, widths = self.widest_first
+        features, stops = self.features.index_select(0, order), self.stops[order]
+        normaliser = self.bias.new_full(order.shape, -torch.inf)
+        for block in plan_blocks(widths, len(self.bias), self.first, on_host(features)):
+            columns, whole = block.columns, block.whole if self.bounds is None else 0
+            logits = self.table.logits(features[: block.reaching], self.bias, block.edges).to(self.bias)
+            if columns.start < self.first:
                 logits[:, : self.first] = -torch.inf
-            if (whole := bisect_left(widths, 1 - end, key=neg)) < reaching:
-                outside = torch.arange(start, end, device=stops.device) >= stops[whole:reaching, None]
-                logits[whole:].masked_fill_(outside, -torch.inf)
-            yield slice(start, end), logits
-            start = end
-
-
-def _accumulate(normaliser: Tensor, logits: Tensor, peaks: Tensor) -> None:
-    """Add a block to the first rows' log normalisers. It is overwritten with exp(logits - peaks)."""
-    reached = normaliser[: len(logits)]
-    torch.logaddexp(reached, logits.sub_(peaks[:, None]).exp_().sum(1).log_().add_(peaks), out=reached)
+            if whole < block.reaching:
+                ragged = block.edges[-2] if self.bounds is None else columns.start
+                outside = torch.arange(ragged, columns.stop, device=stops.device) >= stops[whole : len(logits), None]
+                logits[whole:, ragged - columns.start :].masked_fill_(outside, -torch.inf)
+            peaks = logits.amax(1)
+            if self.bounds is not None:  # a row may lie wholly outside the block
+                peaks.clamp_(min=-1e30)
+            visit(columns, logits, peaks)
+            # In base 2, which a CPU raises twice as fast.
+            torch.add(peaks[:, None] * -_BITS_PER_NAT, logits, alpha=_BITS_PER_NAT, out=logits).exp2_()
+            reached = normaliser[: len(logits)]
+            torch.logaddexp(reached, logits.sum(1).log_().add_(peaks), out=reached)
+        return normaliser
 
 
 class _LogNormaliser(torch.autograd.Function):
@@ -84,13 +99,9 @@ class _LogNormaliser(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, features: Tensor, weight: Tensor, bias: Tensor, prefixes: Prefixes) -> Tensor:
-        order = prefixes.widest_first()
-        normaliser = bias.new_full(order.shape, -torch.inf)
+        order, _ = prefixes.widest_first
         ctx.blocks = []
-        for columns, logits in prefixes.blocks(order):
-            _accumulate(normaliser, logits, peaks := logits.amax(1))
-            if features.requires_grad:
-                ctx.blocks.append((columns, peaks, logits.to(features)))
+        normaliser = prefixes.sweep(lambda *block: ctx.blocks.append(block) if features.requires_grad else None)
         ctx.save_for_backward(features, weight, bias, order, normaliser)
         return normaliser[order.argsort()]
 
@@ -100,8 +111,8 @@ class _LogNormaliser(torch.autograd.Function):
         features, gradient = features[order], gradient[order]
         to_features, to_weight, to_bias = map(torch.zeros_like, (features, weight, bias))
         while ctx.blocks:
-            columns, peaks, exponentials = ctx.blocks.pop()
-            rows = slice(len(peaks))
+            columns, exponentials, peaks = ctx.blocks.pop()
+            rows, exponentials = slice(len(peaks)), exponentials.to(features)
             # The logits' gradient is scale * exponentials; scaling the narrow factor of each product is cheaper.
             scale = (gradient[rows] * (peaks - normaliser[rows]).exp()).to(features)
             to_features[rows].addcmul_(scale[:, None], exponentials @ weight[columns].to(features))

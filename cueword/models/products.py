@@ -4,29 +4,36 @@ A beam multiplies a few rows by a large matrix. Rearranging that matrix takes mo
 such a product, so a model that no longer learns does it once.
 """
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-_PACKED_ROWS = 256  # with more rows than this, the plain product is as fast
+_PACKED_ROWS = 160  # with more rows than this, the plain product is faster
 
 
 class Products:
-    """`rows @ weight[span].T + bias[span]` for one weight matrix."""
+    """`rows @ weight.T + bias` for one weight matrix, or for the tiles of its rows that lie between `edges`."""
 
     def __init__(self) -> None:
         self._packed: dict[tuple[int, int], Tensor] = {}
 
-    def __call__(self, rows: Tensor, weight: Tensor, bias: Tensor | None, start: int = 0, end: int = 0) -> Tensor:
+    def __call__(self, rows: Tensor, weight: Tensor, bias: Tensor | None, edges: Sequence[int] = ()) -> Tensor:
         frozen = not weight.requires_grad and not rows.requires_grad
-        if end:
-            weight, bias = weight[start:end], None if bias is None else bias[start:end]
-        if not (frozen and _has_onednn(weight) and rows.numel() <= _PACKED_ROWS * rows.shape[-1]):
+        if not (frozen and rows.numel() <= _PACKED_ROWS * rows.shape[-1] and _has_onednn(weight)):
+            if edges:
+                weight, bias = weight[edges[0] : edges[-1]], _part(bias, edges[0], edges[-1])
             return linear(rows, weight, bias)
-        if (start, end) not in self._packed:
-            self._packed[start, end] = torch.ops.mkldnn._reorder_linear_weight(weight, 16)
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(rows, self._packed[start, end], bias, "none", [], "")
-        return product
+        products: list[Tensor] = []
+        for tile in pairwise(edges or (0, len(weight))):
+            if tile not in self._packed:
+                self._packed[tile] = torch.ops.mkldnn._reorder_linear_weight(weight[slice(*tile)], 16)
+            product = torch.ops.mkldnn._linear_pointwise.default
+            products.append(product(rows, self._packed[tile], _part(bias, *tile), "none", [], ""))
+        return torch.cat(products, dim=-1) if len(products) > 1 else products[0]
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Products, ()  # packed tensors cannot be copied
@@ -49,8 +56,8 @@ class Embedding(nn.Embedding):
         nn.init.normal_(self.weight, std=0.1)
         self._products = Products()
 
-    def logits(self, features: Tensor, bias: Tensor, start: int, end: int) -> Tensor:
-        return self._products(features, self.weight, bias, start, end)
+    def logits(self, features: Tensor, bias: Tensor, edges: Sequence[int]) -> Tensor:
+        return self._products(features, self.weight, bias, edges)
 
     def logits_of(self, features: Tensor, bias: Tensor, ids: Tensor) -> Tensor:
         """Each row's logit for its own id."""
@@ -58,6 +65,16 @@ class Embedding(nn.Embedding):
         return (features * rows).sum(1) + bias.index_select(0, ids)
 
 
+def _part(bias: Tensor | None, start: int, end: int) -> Tensor | None:
+    return None if bias is None else bias[start:end]
+
+
 def _has_onednn(weight: Tensor) -> bool:
     onednn = torch.backends.mkldnn
     return weight.is_cpu and weight.dtype == torch.float32 and bool(onednn.is_available() and onednn.enabled)
+
+
+def plain_products() -> AbstractContextManager[None]:
+    """For counting operations: a counter cannot see into oneDNN's."""
+    plain: AbstractContextManager[None] = torch.backends.mkldnn.flags(False, allow_tf32=None, fp32_precision=None)
+    return plain

@@ -36,7 +36,7 @@ class S2SA(Seq2Seq):
 
     def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]:
         state = self.advance(state, latest)
-        return state, self._choose_token(state.readout, latest.live * self.size)
+        return state, self._choose_token(state.readout, latest.live * self.size, latest.bounds(self.size, False))
 
-    def _choose_token(self, readout: Tensor, stops: Tensor) -> PrefixChoice:
-        return PrefixChoice.without_cue(Prefixes(readout.tanh(), self.embedding, self.token_bias, stops))
+    def _choose_token(self, readout: Tensor, stops: Tensor, bounds: Tensor | None = None) -> PrefixChoice:
+        return PrefixChoice.without_cue(Prefixes(readout.tanh(), self.embedding, self.token_bias, stops, bounds=bounds))

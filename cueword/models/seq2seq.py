@@ -31,6 +31,13 @@ class Latest(NamedTuple):
     live: Tensor  # false for an empty place, on which no work need be spent
     ceilings: Tensor | None = None  # [B] on the host, beside a GPU: each post's highest cue when it last looked
 
+    def bounds(self, size: int, shrunk: bool) -> Tensor | None:
+        """[R] what the host knows of the prefixes' widths without asking a GPU. CWDSV's cues never rise."""
+        if self.ceilings is None:
+            return None
+        widths = self.ceilings + 1 if shrunk else torch.full_like(self.ceilings, size)
+        return widths.repeat_interleave(len(self.live) // len(widths))
+
 
 @dataclass(frozen=True)
 class State:
@@ -77,7 +84,7 @@ class Seq2Seq(nn.Module, ABC):
         return self.token_bias.device
 
     def encode(self, posts: Posts) -> tuple[Tensor, Tensor]:
-        states, last = self.encoder(self.dropout(self.embedding(posts.ids)), posts.lengths)
+        states, last = self.encoder(lambda ids: self.dropout(self.embedding(ids)), posts)
         return self.dropout(states), last
 
     # What training sees.
@@ -136,10 +143,12 @@ class Seq2Seq(nn.Module, ABC):
 
     def advance(self, state: State, latest: Latest) -> State:
         """Feed the decoder the latest token and cue."""
-        parents = torch.where(latest.live, state.parents, state.parents[0])  # an empty place adds no product
+        parents, live = (each.view(len(state.memory.keys), -1) for each in (state.parents, latest.live))
+        # An empty place takes a live one's parent, and so adds no product.
+        parents = torch.where(live, parents, parents.gather(1, live.byte().argmax(1, keepdim=True)))
         inputs = self.decoder.inputs(self.embedding, latest.token, latest.cue)
         layers, readout = self.decoder.advance(state.memory, state.layers, parents, inputs)
-        return replace(state, layers=layers, readout=readout, parents=torch.arange(len(parents), device=self.device))
+        return replace(state, layers=layers, readout=readout, parents=torch.arange(len(readout), device=self.device))
 
 
 def count_ids(ids: Integers, size: int) -> Tensor:

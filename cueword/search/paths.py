@@ -20,6 +20,14 @@ class Candidates(NamedTuple):
     def without(self, unwanted: Tensor) -> "Candidates":
         return Candidates(self.log_probs.masked_fill(unwanted, -torch.inf), self.ids)
 
+    @property
+    def ranks(self) -> Tensor:
+        """From 1, among those not ruled out."""
+        return (self.log_probs > -torch.inf).cumsum(1)
+
+    def first(self, count: int) -> "Candidates":
+        return self.without(self.ranks > min(count, self.ids.shape[1]))
+
 
 @dataclass(frozen=True)
 class Beam:

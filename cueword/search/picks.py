@@ -52,7 +52,7 @@ class Picks:
 
     def narrow(self, step: int, stage: Stage, found: Candidates) -> Candidates:
         if (ranks := self._ranks(step, stage)) is not None:
-            return found.without((found.log_probs > -torch.inf).cumsum(1) != ranks + 1)
+            return found.without(found.ranks != ranks + 1)
         if self.draws is not None:
             drawn = self._draw(found, self.draws[:, step, int(stage == "token"), None])
             return Candidates(found.log_probs.gather(1, drawn), found.ids.gather(1, drawn))
@@ -63,8 +63,6 @@ class Picks:
 
     def _draw(self, found: Candidates, uniform: Tensor) -> Tensor:
         """Temperature first, then the top k, then the smallest set of those that holds top_p of their probability."""
-        if top_k := self.settings.top_k:
-            found = found.without((found.log_probs > -torch.inf).cumsum(1) > min(top_k, _ALL))
-        chances = (found.log_probs / self.settings.temperature).softmax(1)
+        chances = (found.first(self.settings.top_k or _ALL).log_probs / self.settings.temperature).softmax(1)
         reached = chances.masked_fill(chances.cumsum(1) - chances >= self.settings.top_p, 0).cumsum(1)
         return (reached < uniform * reached[:, -1:]).sum(1, keepdim=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import torch
 
-from cueword.devices import lowered_precision
+from cueword.devices import keep_freed_memory, lowered_precision
 from cueword.errors import CuewordError
 from cueword.models.batch import Posts
 from cueword.models.cwdsv import CWDSV
@@ -20,7 +20,7 @@ from cueword.text.ragged import Ragged
 from cueword.text.vocabulary import EOS, Vocabulary
 
 # Hypotheses times post length in a batch, which is what attention's memory grows with.
-_BATCH_CELLS = {"cpu": 8_000, "cuda": 400_000}
+_BATCH_CELLS = {"cpu": 24_000, "cuda": 400_000}
 _IDS_PER_CELL = 500  # drawing from a whole vocabulary takes as much memory as attending to a token for this many
 _BEAM_PER_FIRST_CUE = 4
 
@@ -36,6 +36,7 @@ class Responder:
     ) -> None:
         """Every response will hold the ids in `forced`, which only CWDSV can promise."""
         self.model, self.vocabulary, self.settings, self.reverse = model, vocabulary, settings, reverse
+        keep_freed_memory()
         self.steerable = isinstance(model, CWDSV)
         self._by_cue = self.steerable and settings.distinct_first_cues
         self._rules = Rules(settings, vocabulary, model.device, self.steerable, forced)

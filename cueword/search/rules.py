@@ -50,19 +50,11 @@ class Rules:
         """At least the `count` likeliest ids that each hypothesis may choose, where it has so many."""
         banned = self._not_now(stage, paths[:, 1:-1, TOKEN])
         spares = int((banned != NOTHING).sum(1).max()) if on_host(banned) else banned.shape[1]
-        if self.forced:
-            # Forcing merges candidates, so how many are taken must not depend on the rest of the batch.
-            found = Candidates(*choice.top(count + spares + 1, self.never[stage]))
-            own = count + 1 + (banned != NOTHING).sum(1, keepdim=True)
-            found = found.without(torch.arange(found.ids.shape[1], device=own.device) >= own)
-            found = self.forced.steer(stage, found, paths)
-        else:
-            found = Candidates(*choice.top(count + spares, self.never[stage]))
-        # One more column takes the NOTHINGs, so that long lists of both need no table of all pairs.
-        if found.ids.shape[1] * banned.shape[1] > len(self.vocabulary):
-            marks = banned.new_zeros(len(banned), len(self.vocabulary) + 1, dtype=torch.bool)
-            return found.without(marks.scatter_(1, banned % marks.shape[1], True).gather(1, found.ids))
-        return found.without((found.ids[:, :, None] == banned[:, None]).any(2))
+        found = self._without(Candidates(*choice.top(count + spares, self.never[stage])), banned)
+        if not self.forced:
+            return found
+        # Forcing merges candidates, so how many it sees must not depend on the rest of the batch.
+        return self._without(self.forced.steer(stage, found.first(count), paths), banned)
 
     def divisor(self, tokens: list[int]) -> int:
         """What a log-probability is divided by, to compare responses of different lengths."""
@@ -75,6 +67,12 @@ class Rules:
         whole = [end for end in range(room, 0, -1) if self.vocabulary.can_end_text[ids[end - 1]]]
         ends = whole if added else whole or range(room, 0, -1)  # half a word is better than none
         return next((end for end in ends if not self._is_banned(ids[:end] + added)), 0), added
+
+    def _without(self, found: Candidates, banned: Tensor) -> Candidates:
+        if found.ids.shape[1] * banned.shape[1] <= len(self.vocabulary):
+            return found.without((found.ids[:, :, None] == banned[:, None]).any(2))
+        marks = banned.new_zeros(len(banned), len(self.vocabulary) + 1, dtype=torch.bool)  # the last is NOTHING's
+        return found.without(marks.scatter_(1, banned % marks.shape[1], True).gather(1, found.ids))
 
     def _is_banned(self, ids: Sequence[int]) -> bool:
         return bool(self._bans and self._bans.occur_in(ids))

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cueword.devices import lowered_precision
+from cueword.devices import keep_freed_memory, lowered_precision
 from cueword.errors import CuewordError
 from cueword.models.batch import Examples
 from cueword.models.seq2seq import Phase, Seq2Seq
@@ -24,6 +24,7 @@ from cueword.training.validation import validate
 class Trainer:
     def __init__(self, model: Seq2Seq, train: Examples, valid: Examples, settings: TrainingSettings, sitting: Sitting):
         self.model, self.train, self.valid, self.settings, self.sitting = model, train, valid, settings, sitting
+        keep_freed_memory()
         self.phases, self.team = model.phases(), sitting.team
         self.best: dict[str, Tensor] = {}
         self._targets = train.responses.lengths + 1
@@ -40,7 +41,7 @@ class Trainer:
     def run(self) -> bool:
         """Leave the best weights in the model. False if the time budget ended the run, which can then go on."""
         if not self._resume(self.sitting.folder):
-            self._enter(Progress())
+            self.enter(Progress())
             self._validate()
         while True:
             while self.progress.epoch < self._epoch_limit(self.phase) and self.progress.waited < self.settings.patience:
@@ -54,10 +55,10 @@ class Trainer:
             self.model.load_state_dict(self.best)
             if self.phase is self.phases[-1]:
                 return True
-            self._enter(Progress(phase=self.progress.phase + 1, history=self.progress.history))
+            self.enter(Progress(phase=self.progress.phase + 1, history=self.progress.history))
             self._validate()
 
-    def _enter(self, progress: Progress) -> None:
+    def enter(self, progress: Progress) -> None:
         self.progress = progress
         self.optimiser = torch.optim.AdamW(self.phase.parameters, weight_decay=self.settings.weight_decay, fused=True)
         self._loss = self.team.loss_of(self.phase)
@@ -70,14 +71,14 @@ class Trainer:
         for pairs in batches[progress.batch :]:
             if time.monotonic() - self._saved_at >= self.sitting.checkpoint_seconds:
                 self._save()
-            self._step(pairs)
+            self.step(pairs)
             self.sitting.observer.stepped(self.phase.name, progress, len(batches))
             if self._deadline < math.inf and any(self.team.gather(time.monotonic() > self._deadline)):
                 return False
         progress.epoch, progress.batch = progress.epoch + 1, 0
         return True
 
-    def _step(self, pairs: Integers) -> None:
+    def step(self, pairs: Integers) -> None:
         """Each member of the team takes its part of the batch, and all make the step that one alone would."""
         team, progress = self.team, self.progress
         weights = self._targets[pairs] if self.phase.per_token else np.ones(len(pairs), int)
@@ -155,7 +156,7 @@ class Trainer:
             self._folder = None
         self.model.load_state_dict(saved.weights)
         self.best = saved.best_weights
-        self._enter(progress)
+        self.enter(progress)
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": saved.optimiser})
         for record in progress.history:
             self.sitting.observer.validated(record)

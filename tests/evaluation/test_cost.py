@@ -32,7 +32,7 @@ def cost(kind, size, steps, **network):
 @pytest.mark.parametrize(("cell", "gates"), [("lstm", 4), ("gru", 3)])
 def test_greedy_decoding_costs_what_the_formula_says(cell, gates):
     size, e, h, source, steps = 3000, 200, 400, 4, 5
-    encoder = source * ((e + h) * gates * h + h * h + h * (gates * h + e))
+    encoder = source * ((e + h) * gates * h + h * h + h * (gates * h + e)) - h * gates * h  # the first state is zero
     step = h * h + source * (h + gates * h + e) + e * (gates * h + e) + h * gates * h + h * e + e * size
     products = 2 * (encoder + steps * step)
     assert products < cost("s2sa", size, steps, cell=cell, embedding=e, hidden=h)["flops"] < 1.01 * products

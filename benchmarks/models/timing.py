@@ -1,0 +1,91 @@
+"""Times one of this project's models on a workload: `python -m benchmarks.models.timing WORKLOAD decode|train MODEL`.
+
+With `count` after that, it gives FLOPs in place of rates.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cueword  # noqa: F401 (before torch, as in every stage)
+
+# isort: split
+import numpy as np
+import pyarrow as pa
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from benchmarks.models.untrained import untrained
+from cueword.devices import choose_device
+from cueword.models.batch import Examples
+from cueword.models.products import plain_products
+from cueword.search.responder import Responder
+from cueword.search.settings import SearchSettings
+from cueword.text.cues import cue_labels
+from cueword.text.ragged import Ragged
+from cueword.text.vocabulary import VOCABULARY_SCHEMA, Vocabulary
+from cueword.training.checkpoint import Progress
+from cueword.training.loop import Trainer
+from cueword.training.settings import TrainingSettings
+from cueword.training.sitting import Observer, Sitting
+from cueword.training.team import Team
+
+Work = Callable[[], int]  # gives how many posts or pairs it did
+
+
+def decoding(name: str, work: dict[str, Any]) -> dict[str, Work]:
+    model = untrained(name, work, decoding=True).to(choose_device()).eval().requires_grad_(False)
+    tokens = [(str(index), False, True, 1, 1, 1.0) for index in range(work["size"])]
+    vocabulary = Vocabulary(pa.table(list(zip(*tokens, strict=True)), schema=VOCABULARY_SCHEMA))
+    steps, posts = work["steps"], work["posts"]
+    settings = SearchSettings(beam=work["beam"], min_length=steps - 1, max_length=steps, precision="bf16")
+    responder = Responder(model, vocabulary, settings)
+
+    def answer(posts: list[list[int]]) -> int:
+        found = responder(posts)
+        assert all(len(best.vocabulary_sizes) == steps for best, *_ in found), "every post must take every step"
+        return len(found)
+
+    answer(posts[:8]), answer(posts[:1])
+    return {
+        "batched": lambda: answer(posts),
+        "single": lambda: sum(answer([post]) for post in posts[: work["singles"]]),
+    }
+
+
+def training(name: str, work: dict[str, Any]) -> dict[str, Work]:
+    posts, responses = (Ragged.from_lists([ids for batch in work["batches"] for ids in batch[side]]) for side in (0, 1))
+    pairs, team = Examples(posts, responses, cue_labels(responses)), Team(choose_device())
+    batches = np.split(np.arange(len(pairs)), np.cumsum([len(batch[0]) for batch in work["batches"]])[:-1])
+    model, settings = untrained(name, work, decoding=False), TrainingSettings(learning_rate=1e-4, precision="bf16")
+    trainer = Trainer(model.to(team.device).train(), pairs, pairs, settings, Sitting(Path(), team, Observer()))
+    trainer.enter(Progress())
+    trainer.step(batches[-1])  # the largest, after which memory is in its steady state
+
+    def epoch() -> int:
+        for batch in batches:
+            trainer.step(batch)
+        return len(pairs)
+
+    return {"training": epoch}
+
+
+def rate(work: Work) -> float:
+    start = time.perf_counter()
+    return work() / (time.perf_counter() - start)
+
+
+def flops(work: Work) -> float:
+    """In matrix products, for each post or pair."""
+    with plain_products(), FlopCounterMode(display=False) as counter:
+        done = work()
+    return counter.get_total_flops() / done
+
+
+if __name__ == "__main__":
+    workload, task, name, *counting = sys.argv[1:]
+    works = {"decode": decoding, "train": training}[task](name, json.loads(Path(workload).read_bytes()))
+    print(json.dumps({title: (flops if counting else rate)(work) for title, work in works.items()}))

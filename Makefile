@@ -3,13 +3,17 @@ VENV := .venv
 # DVC runs each stage with whichever python comes first.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: repro test lint install browser
+.PHONY: bench repro test lint install browser
 
 repro: install
 	$(VENV)/bin/dvc repro
 
 test: browser
 	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile
+
+bench: install
+	@test -n "$(CORPUS)" || { echo "Name a file of pairs: make bench CORPUS=FILE"; exit 2; }
+	$(VENV)/bin/python -m benchmarks "$(CORPUS)"
 
 lint: install
 	$(VENV)/bin/ruff check .

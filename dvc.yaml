@@ -27,7 +27,7 @@ stages:
     cmd: python -m stages.ingest
     deps: [data/params.checked, data/raw, data/extra,
       stages/ingest.py, cueword/contracts/pairs.py, cueword/contracts/suite.py, cueword/corpus, cueword/errors.py,
-      cueword/files.py, cueword/limits.py, cueword/settings.py, cueword/tables.py]
+      cueword/files.py, cueword/limits.py, cueword/processes.py, cueword/settings.py, cueword/tables.py]
     params: [corpus, clean, filter, split]
     outs: [data/pairs, data/cleaning.json, data/checks/ingest.json]
 
@@ -48,7 +48,8 @@ stages:
     cmd: python -m stages.bpe
     deps: [data/words,
       stages/bpe.py, cueword/contracts/subwords.py, cueword/contracts/suite.py, cueword/errors.py, cueword/files.py,
-      cueword/limits.py, cueword/settings.py, cueword/tables.py, cueword/text/subwords.py, cueword/text/vocabulary.py]
+      cueword/limits.py, cueword/processes.py, cueword/settings.py, cueword/tables.py, cueword/text/subwords.py,
+      cueword/text/vocabulary.py]
     params: [bpe]
     outs: [data/subwords, data/checks/bpe.json]
 

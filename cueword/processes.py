@@ -1,6 +1,34 @@
+import multiprocessing
 import os
+import sys
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from importlib import import_module
+from typing import TypeVar
+
+from cueword.errors import CuewordError
+
+Result = TypeVar("Result")
+
+
+def worker_pool(count: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=end_with_parent)
+
+
+def while_importing(module: str, work: Callable[[], Result]) -> Result:
+    """Do `work` in another process while this one spends seconds on an import that it will need afterwards."""
+    if module in sys.modules:
+        return work()
+    try:
+        with worker_pool(1) as pool:
+            result = pool.submit(work)
+            import_module(module)
+            return result.result()
+    except BrokenProcessPool:
+        raise CuewordError("the process that did this stage's work died, most likely for lack of memory") from None
 
 
 def end_with_parent() -> None:

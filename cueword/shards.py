@@ -1,8 +1,7 @@
 """Spreads shards of work over local processes or a Dask cluster. Both are executors, so the work is the same code."""
 
-import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Executor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
@@ -11,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 from cueword.errors import CuewordError
 from cueword.files import checksums, fingerprint
-from cueword.processes import end_with_parent
+from cueword.processes import worker_pool
 from cueword.runtime import RuntimeSettings
 
 Shard = TypeVar("Shard")
@@ -38,7 +37,7 @@ def _processes(count: int) -> Iterator[Spread]:
     def spread(work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
         nonlocal pool
         if pool is None and min(count, len(shards)) > 1:  # a lone shard is done sooner than a process starts
-            pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=end_with_parent)
+            pool = worker_pool(count)
             stack.callback(pool.shutdown, cancel_futures=True)
         return pool.map(work, shards) if pool else map(work, shards)
 

@@ -1,23 +1,31 @@
 """Learn subwords from the training split, and split every word of the corpus once."""
 
+from functools import partial
 from pathlib import Path
 
-from cueword.contracts.subwords import check_lexicon
 from cueword.errors import plain_errors
 from cueword.files import publishing_folder, write_json, write_text
+from cueword.processes import while_importing
 from cueword.settings import load
 from cueword.tables import SPLITS, split_file, write_table
 from cueword.text.subwords import BpeSettings, build_lexicon, count_words, learn_codes
 
 
-def main() -> None:
+def write_subwords(folder: Path) -> int:
+    """Gives the number of distinct words."""
     settings = load("bpe", BpeSettings)
     train, valid, test = (count_words(split_file(Path("data/words"), split)) for split in SPLITS)
-    codes = learn_codes(train, settings.merges)
+    write_text(folder / "codes.txt", codes := learn_codes(train, settings.merges))
+    write_table(folder / "lexicon.parquet", build_lexicon(codes, train, valid | test, settings.min_count))
+    return len(train | valid | test)
+
+
+def main() -> None:
     with publishing_folder(Path("data/subwords")) as draft:
-        write_text(draft / "codes.txt", codes)
-        write_table(draft / "lexicon.parquet", build_lexicon(codes, train, valid | test, settings.min_count))
-        summary = check_lexicon(draft / "lexicon.parquet", len(train | valid | test))
+        words = while_importing("great_expectations", partial(write_subwords, draft))
+        from cueword.contracts.subwords import check_lexicon
+
+        summary = check_lexicon(draft / "lexicon.parquet", words)
     write_json(Path("data/checks/bpe.json"), summary)
 
 

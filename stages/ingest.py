@@ -1,29 +1,38 @@
 """Read, clean, filter and split the corpus."""
 
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from cueword.contracts.pairs import check_pairs
 from cueword.corpus.cleaning import CleanSettings
 from cueword.corpus.ingestion import describe, read_corpus, select, write_splits
 from cueword.corpus.settings import CorpusSettings, FilterSettings, SplitSettings
 from cueword.corpus.texts import collect
 from cueword.errors import plain_errors
 from cueword.files import publishing_folder, write_json
+from cueword.processes import while_importing
 from cueword.settings import load
 
 
-def main() -> None:
+def write_pairs(folder: Path) -> tuple[dict[str, Any], set[str]]:
+    """Gives the account of what was dropped, and which splits came ready-made."""
     filters, split = load("filter", FilterSettings), load("split", SplitSettings)
     pairs = read_corpus(load("corpus", CorpusSettings), Path("data/raw"), Path("data/extra"))
     corpus = collect(pairs, load("clean", CleanSettings))
     selection = select(corpus, filters, split)
+    write_splits(corpus, selection, folder)
+    return selection.account, selection.ready_made
+
+
+def main() -> None:
     with publishing_folder(Path("data/pairs")) as draft:
-        write_splits(corpus, selection, draft)
-        del corpus  # validation needs the memory
-        summary = check_pairs(draft, selection.account, split.max_references, selection.ready_made)
-    write_json(Path("data/cleaning.json"), selection.account)
+        account, ready_made = while_importing("great_expectations", partial(write_pairs, draft))
+        from cueword.contracts.pairs import check_pairs
+
+        summary = check_pairs(draft, account, load("split", SplitSettings).max_references, ready_made)
+    write_json(Path("data/cleaning.json"), account)
     write_json(Path("data/checks/ingest.json"), summary)
-    print(describe(selection.account))
+    print(describe(account))
 
 
 if __name__ == "__main__":

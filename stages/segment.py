@@ -1,11 +1,13 @@
 """Cut every post and response into words."""
 
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
 from cueword.errors import plain_errors
 from cueword.files import checksums, publishing_folder, write_json
+from cueword.processes import while_importing
 from cueword.resuming import resume_folder
 from cueword.runtime import RuntimeSettings
 from cueword.settings import load
@@ -17,23 +19,26 @@ from cueword.text.segmenting import WORDS_SCHEMA, corpus_segmenter
 PAIRS, SEGMENTER = Path("data/pairs"), Path("data/segmenter")
 
 
-def main() -> None:
-    from cueword.contracts.words import check_words  # not at the top, which every worker process imports
-
-    with publishing_folder(SEGMENTER) as draft:
-        save_segmenter(load("segment", SegmentSettings), Path("data/dictionary"), draft)
+def write_words(folder: Path) -> None:
     finished = resume_folder(Path("data/resume/segment"), checksums(SEGMENTER))
     total = sum(row_count(split_file(PAIRS, split)) for split in SPLITS)
+    with (
+        spreading(load("runtime", RuntimeSettings)) as spread,
+        corpus_segmenter(SEGMENTER, finished, spread) as segmenter,
+        tqdm(desc="segmenting", total=total, unit=" pairs", unit_scale=True) as bar,
+    ):
+        for split in SPLITS:
+            words = (segmenter.segment(pairs, bar.update) for pairs in read_batches(split_file(PAIRS, split)))
+            write_batches(split_file(folder, split), WORDS_SCHEMA, words)
 
+
+def main() -> None:
+    with publishing_folder(SEGMENTER) as draft:
+        save_segmenter(load("segment", SegmentSettings), Path("data/dictionary"), draft)
     with publishing_folder(Path("data/words")) as draft:
-        with (
-            spreading(load("runtime", RuntimeSettings)) as spread,
-            corpus_segmenter(SEGMENTER, finished, spread) as segmenter,
-            tqdm(desc="segmenting", total=total, unit=" pairs", unit_scale=True) as bar,
-        ):
-            for split in SPLITS:
-                words = (segmenter.segment(pairs, bar.update) for pairs in read_batches(split_file(PAIRS, split)))
-                write_batches(split_file(draft, split), WORDS_SCHEMA, words)
+        while_importing("great_expectations", partial(write_words, draft))
+        from cueword.contracts.words import check_words
+
         summary = check_words(draft, PAIRS)
     write_json(Path("data/checks/segment.json"), summary)
 

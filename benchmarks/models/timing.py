@@ -15,7 +15,6 @@ import cueword  # noqa: F401 (before torch, as in every stage)
 # isort: split
 import numpy as np
 import pyarrow as pa
-import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.models.untrained import untrained

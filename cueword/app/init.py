@@ -37,7 +37,7 @@ def _write_project(folder: Path) -> None:
     for name, path in parts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir():
-            shutil.copytree(path, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+            shutil.copytree(path, folder / name, ignore=shutil.ignore_patterns("__pycache__", "out"))
         else:
             shutil.copy(path, folder / name)
     for name in _INPUT_FOLDERS:

@@ -22,7 +22,7 @@ from cueword.shards import Spread
 Sentence = tuple[int, ...]  # word-piece ids, from [CLS] to [SEP]
 Texts = Sequence[Sequence[str]]
 
-SHARD_POSTS = 100  # embeddings are held for one shard at a time
+SHARD_POSTS = 25  # embeddings are held for one shard at a time
 BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
 
 
@@ -82,7 +82,7 @@ def bert_scores(source: BertSource, runs: Texts, references: Texts, spread: Spre
     """F1 against the best reference, as (runs, posts, layers). An empty text scores 0."""
     posts = list(zip(zip(*runs, strict=True), references, strict=True))
     shards = [posts[start : start + SHARD_POSTS] for start in range(0, len(posts), SHARD_POSTS)]
-    scores = spread(partial(_score_shard, source, [text for texts in references for text in texts]), shards)
+    scores = spread(partial(_score_shard, source, tuple(text for texts in references for text in texts)), shards)
     return np.concatenate(list(tqdm(scores, "BERTScore", len(shards), unit=" shards")), axis=1, dtype=np.float64)
 
 
@@ -93,25 +93,33 @@ def load_bert(source: BertSource) -> Bert:
 
 @torch.inference_mode()
 def _score_shard(
-    source: BertSource, all_references: list[str], posts: Sequence[tuple[Sequence[str], Sequence[str]]]
+    source: BertSource, all_references: tuple[str, ...], posts: Sequence[tuple[Sequence[str], Sequence[str]]]
 ) -> NDArray[np.float32]:
     """Each post has what every run said and its references. Each distinct sentence is embedded once."""
     bert, texts = load_bert(source), [text for sides in posts for side in sides for text in side]
-    ids = bert.encode([*texts, *all_references])
-    sentences = {ids[text] for text in texts}
-    weights = _idf_weights(sentences, [ids[text] for text in all_references], bert.device)
+    ids = bert.encode(texts)
+    sentences = set(ids.values())
+    weights = _idf_weights(sentences, _frequencies(source, all_references), len(all_references), bert.device)
     with one_thread():
         vectors = dict(bert.embed(sentences))
         padded = ([_pad([ids[text] for text in side], vectors, weights) for side in sides] for sides in posts)
         return torch.stack([_best_f1(*said, *wanted) for said, wanted in padded], dim=1).cpu().numpy()
 
 
-def _idf_weights(sentences: set[Sentence], references: list[Sentence], device: torch.device) -> dict[Sentence, Tensor]:
+@lru_cache(maxsize=1)
+def _frequencies(source: BertSource, references: tuple[str, ...]) -> Counter[int]:
+    """In how many references each word piece occurs."""
+    ids = load_bert(source).encode(references)
+    return Counter(piece for text in references for piece in set(ids[text]))
+
+
+def _idf_weights(
+    sentences: set[Sentence], frequency: Counter[int], references: int, device: torch.device
+) -> dict[Sentence, Tensor]:
     """Each sentence's weights sum to 1, or to 0 if it has nothing to weigh, as [CLS] [SEP] has not."""
-    frequency = Counter(piece for sentence in references for piece in set(sentence))
     weights = {}
     for sentence in sentences:
-        idf = [math.log((len(references) + 1) / (frequency[piece] + 1)) for piece in sentence]
+        idf = [math.log((references + 1) / (frequency[piece] + 1)) for piece in sentence]
         weights[sentence] = torch.tensor(idf, device=device) / (sum(idf) or 1)
     return weights
 

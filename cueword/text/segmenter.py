@@ -20,6 +20,7 @@ _KEPT_WHOLE = regex.compile(
     r"(\[(?:\p{Han}[\p{Han}A-Za-z]{0,7}|[A-Za-z]{1,8}\p{Han}{0,6})\]"
     r"|(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d#*]\ufe0f?\u20e3)\X)"
 )
+_MAYBE_KEPT = regex.compile(r"[\[\u20e3\p{Extended_Pictographic}\p{Regional_Indicator}]")  # far quicker to seek
 _PATTERNS = {
     "characters": r"[^ ]\p{M}*",
     "words": rf"{SPACED_LETTER}+(?:['’]{SPACED_LETTER}+)*|[\p{{L}}\p{{M}}]+|\.{{2,}}|[^ ]\p{{M}}*",
@@ -76,7 +77,7 @@ class Segmenter:
             self._cut = regex.compile(_PATTERNS[identity["method"]], regex.VERSION1).findall
 
     def __call__(self, text: str) -> list[str]:
-        parts = _KEPT_WHOLE.split(text)  # the odd ones are tags and emoji
+        parts = _KEPT_WHOLE.split(text) if _MAYBE_KEPT.search(text) else [text]  # the odd ones are tags and emoji
         pieces = (piece for index, part in enumerate(parts) for piece in ([part] if index % 2 else self._cut(part)))
         return restore_spacing(text, pieces)
 

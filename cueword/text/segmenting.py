@@ -33,7 +33,7 @@ class CorpusSegmenter:
         coded = pa.concat_arrays([pairs["post"], pairs["response"]]).dictionary_encode()
         texts = coded.dictionary.to_pylist()
         words = self._recall(texts)
-        new = [text for text in texts if text not in words]
+        new = sorted(text for text in texts if text not in words)  # neighbours find their features in cache
         advance(len(pairs) * len(words) / len(texts))
         for done in self._spread(self._cut, _chunks(new)):
             with self._memory:

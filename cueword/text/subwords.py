@@ -2,10 +2,14 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
+from types import FunctionType
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from subword_nmt.apply_bpe import BPE
@@ -50,8 +54,17 @@ def learn_codes(word_counts: Mapping[str, int], merges: int) -> str:
     if all(len(word) == 1 for word in word_counts):  # subword-nmt fails when there is nothing to merge
         return "#version: 0.2\n"
     codes = io.StringIO()
-    learn_bpe((f"{word.translate(_HIDE)} {count}" for word, count in word_counts.items()), codes, merges, is_dict=True)
+    learn = FunctionType(learn_bpe.__code__, learn_bpe.__globals__ | {"max": _max}, argdefs=learn_bpe.__defaults__)
+    learn((f"{word.translate(_HIDE)} {count}" for word, count in word_counts.items()), codes, merges, is_dict=True)
     return codes.getvalue()
+
+
+def _max(values: Any, key: Callable[[Any], Any] | None = None) -> Any:
+    """Most of subword-nmt's time goes on calling a key for every pair. Only the commonest pairs can win."""
+    if key is None:
+        return max(values)
+    counts = np.fromiter(values.values(), np.int64, len(values))
+    return max(compress(values, (counts == counts.max()).tobytes()), key=key)
 
 
 def build_lexicon(codes: str, word_counts: Mapping[str, int], other_words: Iterable[str], min_count: int) -> pa.Table:

@@ -13,10 +13,13 @@ import regex
 from cueword.corpus.spacing import normalise_spacing
 
 SPACED_LETTER = r"[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\ufe0f\u20e3ー]]"
+_SPACING = regex.compile(f" |{SPACED_LETTER}{{2}}", regex.VERSION1)
 
 
 def restore_spacing(text: str, pieces: Iterable[str]) -> list[str]:
     """Turn a segmenter's pieces, which have lost the text's spaces, into words."""
+    if not _SPACING.search(text):  # most Chinese texts
+        return list(pieces)
     words: list[str] = []
     position = 0
     for piece in pieces:

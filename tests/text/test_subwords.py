@@ -1,9 +1,11 @@
+import io
 from collections import Counter
 
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from subword_nmt.learn_bpe import learn_bpe
 
 from cueword.errors import CuewordError
 from cueword.text.idf import WordEncoder, build_vocabulary
@@ -58,3 +60,11 @@ def test_the_stages_need_no_merges(tmp_path, words, merges, tokens):
 def test_a_min_count_that_leaves_nothing_is_refused(tmp_path):
     with pytest.raises(CuewordError, match=r"bpe\.min_count: no subword occurs 9 times"):
         build_ids(tmp_path, [(["早"], ["安"])], min_count=9)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.text("abc好", min_size=2, max_size=6), min_size=1, max_size=40), st.integers(1, 60))
+def test_the_codes_are_those_of_subword_nmt_untouched(words, merges):
+    expected = io.StringIO()
+    learn_bpe([" ".join(words)], expected, merges)
+    assert learn_codes(Counter(words), merges) == expected.getvalue()

@@ -14,7 +14,7 @@ from cueword.processes import while_importing
 from cueword.settings import load
 
 
-def write_pairs(folder: Path) -> tuple[dict[str, Any], set[str]]:
+def write_pairs(folder: Path) -> tuple[dict[str, Any], frozenset[str]]:
     """Gives the account of what was dropped, and which splits came ready-made."""
     filters, split = load("filter", FilterSettings), load("split", SplitSettings)
     pairs = read_corpus(load("corpus", CorpusSettings), Path("data/raw"), Path("data/extra"))

@@ -81,7 +81,7 @@ def flops(work: Work) -> float:
     """In matrix products, for each post or pair."""
     with plain_products(), FlopCounterMode(display=False) as counter:
         done = work()
-    return counter.get_total_flops() / done
+    return float(counter.get_total_flops() / done)
 
 
 if __name__ == "__main__":

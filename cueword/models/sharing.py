@@ -31,4 +31,4 @@ def skipping(padding: Tensor, function: RowWise, states: Tensor) -> Tensor:
     if not (on_host(padding) and padding.any()):
         return function(states)
     real = ~padding.flatten()
-    return function(states.flatten(0, 1)[real]).index_select(0, real.cumsum(0) - 1).unflatten(0, padding.shape)
+    return function(states.flatten(0, 1)[real]).index_select(0, real.cumsum(0) - 1).view(*padding.shape, -1)

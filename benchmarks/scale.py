@@ -4,16 +4,15 @@ python -m benchmarks.scale DIR --pairs 4300000 --steps 200
 """
 
 import argparse
-import os
 import pickle
-import subprocess
 import sys
-import time
 from importlib import resources
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measuring import run
+from benchmarks.projects import new_project
 from cueword.devices import choose_device
 from cueword.systems.model_table import load_job
 from cueword.training.checkpoint import Progress
@@ -47,16 +46,9 @@ def write_corpus(path: Path, pairs: int) -> None:
 
 
 def measure(name: str, folder: Path, *arguments: str) -> None:
-    """Peak memory is that of the largest single process."""
-    start = time.monotonic()
-    with (folder.parent / f"{name}.log").open("wb") as log:
-        process = subprocess.Popen([sys.executable, "-m", *arguments], cwd=folder, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{name} failed; see {log.name}")
-    gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-    seconds = f"{time.monotonic() - start:6.0f} s by the clock {usage.ru_utime + usage.ru_stime:6.0f} s of CPU"
-    print(f"{name:16} {seconds} {gigabytes:5.2f} GB", flush=True)
+    usage = run([sys.executable, "-m", *arguments], folder)
+    seconds = f"{usage.seconds:6.0f} s by the clock {usage.cpu_seconds:6.0f} s of CPU"
+    print(f"{name:16} {seconds} {usage.gigabytes:5.2f} GB", flush=True)
 
 
 class StopAfter(Observer):
@@ -77,7 +69,7 @@ def train(model: str, steps: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="a new folder for the corpus, the project and the logs")
+    parser.add_argument("folder", type=Path, help="a new folder for the corpus and the project")
     parser.add_argument("--pairs", type=int, default=4_300_000)
     parser.add_argument("--steps", type=int, default=200, help="of training; 0 leaves it out")
     parser.add_argument("--model", default="cwdsv_base")
@@ -89,11 +81,7 @@ def main() -> None:
     folder = arguments.folder.resolve()
     folder.mkdir(parents=True)
     write_corpus(corpus := folder / "corpus.tsv", arguments.pairs)
-    cueword, project = Path(sys.executable).with_name("cueword"), folder / "project"
-    subprocess.run([cueword, "init", project], check=True, capture_output=True)
-    subprocess.run(
-        [cueword, "configure", "--preset=paper", "--corpus", corpus], cwd=project, check=True, capture_output=True
-    )
+    project = new_project(folder / "project", corpus, "paper")
     for stage in STAGES:
         measure(stage, project, f"stages.{stage}")
     if arguments.steps:

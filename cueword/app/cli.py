@@ -14,7 +14,7 @@ Beam = Annotated[int | None, typer.Option(min=1, help="Hypotheses kept at each s
 NBest = Annotated[int, typer.Option(min=1, help="Responses for each post.")]
 Cue = Annotated[str | None, typer.Option(metavar="WORD", help="Make CWDSV say this word.")]
 MinLength = Annotated[int | None, typer.Option(help="Tokens before a response may end.")]
-Ban = Annotated[list[str] | None, typer.Option(metavar="WORD", help="Never say this word; repeatable.")]
+Ban = Annotated[list[str] | None, typer.Option("--ban", metavar="WORD", help="Never say this word; repeatable.")]
 Sample = Annotated[bool | None, typer.Option("--sample", help="Draw at random. The next three options imply it.")]
 TopK = Annotated[int | None, typer.Option(help="Draw among this many of the likeliest.")]
 TopP = Annotated[float | None, typer.Option(help="Draw among the fewest that hold this share of the probability.")]
@@ -26,8 +26,10 @@ DistinctFirstCues = Annotated[
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
 
 
-def _given(**choices: object) -> dict[str, Any]:
-    return {name: value for name, value in choices.items() if value is not None}
+def _choices(context: typer.Context) -> dict[str, Any]:
+    """The decoding choices that were given, by the names that `respond` has for them."""
+    others = {"model", "models", "source", "json", "device"}
+    return {name: value for name, value in context.params.items() if name not in others and value not in (None, ())}
 
 
 @app.callback()
@@ -65,6 +67,7 @@ def configure(
 
 @app.command()
 def generate(
+    context: typer.Context,
     model: Annotated[Path, typer.Argument(metavar="MODEL_DIR", help="A bundle, such as data/models/cwdsv_base.")],
     source: Annotated[Path | None, typer.Option("--input", help="A post a line; by default standard input.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print post, response, tokens, cues and score.")] = False,
@@ -72,8 +75,8 @@ def generate(
     n_best: NBest = 1,
     cue: Cue = None,
     min_length: MinLength = None,
-    ban: Ban = None,
-    sample: Sample = None,
+    banned_words: Ban = None,
+    sampling: Sample = None,
     top_k: TopK = None,
     top_p: TopP = None,
     temperature: Temperature = None,
@@ -85,9 +88,7 @@ def generate(
     from cueword.app.generate import generate
     from cueword.systems.system import System
 
-    choices = _given(beam=beam, n_best=n_best, cue=cue, min_length=min_length, banned_words=ban)
-    choices |= _given(sampling=sample, top_k=top_k, top_p=top_p, temperature=temperature, seed=seed)
-    generate(System(model, device), source, json, choices | _given(distinct_first_cues=distinct_first_cues))
+    generate(System(model, device), source, json, _choices(context))
 
 
 Bundles = Annotated[list[Path], typer.Argument(metavar="MODEL_DIR...", help="Bundles, such as data/models/*.")]
@@ -95,13 +96,14 @@ Bundles = Annotated[list[Path], typer.Argument(metavar="MODEL_DIR...", help="Bun
 
 @app.command()
 def chat(
+    context: typer.Context,
     models: Bundles,
     beam: Beam = None,
     n_best: NBest = 1,
     cue: Cue = None,
     min_length: MinLength = None,
-    ban: Ban = None,
-    sample: Sample = None,
+    banned_words: Ban = None,
+    sampling: Sample = None,
     top_k: TopK = None,
     top_p: TopP = None,
     temperature: Temperature = None,
@@ -113,9 +115,7 @@ def chat(
     from cueword.app.chat import Chat
     from cueword.app.named_systems import load_systems
 
-    choices = _given(beam=beam, n_best=n_best, cue=cue, min_length=min_length, banned_words=ban)
-    choices |= _given(sampling=sample, top_k=top_k, top_p=top_p, temperature=temperature, seed=seed)
-    Chat(load_systems(models, device), choices | _given(distinct_first_cues=distinct_first_cues)).run()
+    Chat(load_systems(models, device), _choices(context)).run()
 
 
 @app.command()

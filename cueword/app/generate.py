@@ -3,9 +3,10 @@
 import json
 import sys
 from collections.abc import Iterator
-from itertools import islice
+from io import BufferedReader
+from itertools import count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tqdm import tqdm
 
@@ -14,6 +15,7 @@ from cueword.errors import CuewordError
 from cueword.systems.system import Response, System
 
 _POSTS_AT_ONCE = 512
+_BYTES_AT_ONCE = 2**20
 _LINE_ENDS = {
     code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)
 }  # JSON allows them raw; some readers split there
@@ -21,24 +23,39 @@ _LINE_ENDS = {
 
 def generate(system: System, source: Path | None, as_json: bool, choices: dict[str, Any]) -> None:
     system.respond([], **choices)  # a bad choice is refused before any input is waited for
-    lines = iter(Document(source).lines() if source else _standard_input())
-    typed = not source and sys.stdin.isatty()
     with tqdm(desc="responding", unit=" posts", delay=2, disable=True if sys.stdout.isatty() else None) as bar:
-        while posts := list(islice(lines, 1 if typed else _POSTS_AT_ONCE)):
-            output = "".join(f"{_line(response, as_json)}\n" for response in system.respond(posts, **choices))
-            sys.stdout.buffer.write(output.encode())
-            sys.stdout.buffer.flush()
-            bar.update(len(posts))
+        for arrived in [_file(source)] if source else _standard_input():
+            while posts := list(islice(arrived, _POSTS_AT_ONCE)):
+                output = "".join(f"{_line(response, as_json)}\n" for response in system.respond(posts, **choices))
+                sys.stdout.buffer.write(output.encode())
+                sys.stdout.buffer.flush()
+                bar.update(len(posts))
 
 
-def _standard_input() -> Iterator[str]:
-    for number, line in enumerate(sys.stdin.buffer, 1):
-        try:
-            yield line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
-        except UnicodeDecodeError:
-            raise CuewordError(
-                f"standard input, line {number}: this is not UTF-8. Give the file with --input"
-            ) from None
+def _file(path: Path) -> Iterator[str]:
+    """A line too long for a corpus is a post all the same: its first piece stands for it."""
+    begins_line = True
+    for piece in Document(path).pieces():
+        if begins_line:
+            yield piece.removesuffix("\n").removesuffix("\r")
+        begins_line = piece.endswith("\n")
+
+
+def _standard_input() -> Iterator[Iterator[str]]:
+    """The whole lines that have arrived, so that a program which awaits each answer gets it."""
+    numbers, begun = count(1), b""
+    while chunk := cast(BufferedReader, sys.stdin.buffer).read1(_BYTES_AT_ONCE):
+        *lines, begun = (begun + chunk).split(b"\n")
+        yield map(_decoded, lines, numbers)
+    if begun:
+        yield map(_decoded, [begun], numbers)
+
+
+def _decoded(line: bytes, number: int) -> str:
+    try:
+        return line.decode("utf-8-sig").removesuffix("\r")
+    except UnicodeDecodeError:
+        raise CuewordError(f"standard input, line {number}: this is not UTF-8. Give the file with --input") from None
 
 
 def _line(response: Response, as_json: bool) -> str:

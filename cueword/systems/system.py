@@ -37,6 +37,7 @@ class Response:
     tokens: list[str]  # subwords; `@@` ends one whose word goes on
     cues: list[str]  # the cue words in the order they were chosen
     score: float
+    finished: bool = True  # false if it was cut at the length limit, or at a dead end
     steps: list[Step] = field(default_factory=list, repr=False)  # one for each token
     alternatives: list["Response"] = field(default_factory=list)  # the next best, when more than one is asked for
 
@@ -110,7 +111,7 @@ class System:
             Step(span, None if cue == EOS else vocabulary.token(cue), token == cue, size)
             for span, token, cue, size in zip(row["spans"], row["ids"], in_force, row["vocabulary_sizes"], strict=False)
         ]
-        return Response(post, row["response"], tokens, cues, hypothesis.score, steps)
+        return Response(post, row["response"], tokens, cues, hypothesis.score, hypothesis.finished, steps)
 
 
 def _listed(posts: Iterable[str]) -> list[str]:

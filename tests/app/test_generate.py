@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -8,6 +9,7 @@ from typer.testing import CliRunner
 import cueword
 from cueword.app import generate as generate_module
 from cueword.app.cli import app
+from cueword.corpus.streams import MAX_CHARACTERS
 from cueword.errors import CuewordError
 from tests.tiny_project import environment
 
@@ -71,3 +73,39 @@ def test_a_closed_pipe_ends_it_quietly(finished_project):
         process.stdin.write(b"hello\n")
         process.stdin.close()
         assert process.stderr.read() == b""
+
+
+def test_a_line_past_the_limit_of_a_corpus_is_still_one_post(generate, tmp_path):
+    (tmp_path / "posts").write_text(f"早\n{'我在海买酒' * MAX_CHARACTERS}\n早\n", encoding="utf-8")
+    expected = generate(text=f"早\n{'我在海买酒' * 2000}\n早".encode())
+    assert generate("--input", tmp_path / "posts") == expected and expected.count("\n") == 3
+
+
+def test_a_line_is_answered_before_the_next_is_read(finished_project, monkeypatch, capsysbinary):
+    chunks, answered = ["我在".encode()[:4], "我在山\n买".encode()[4:], "茶\n".encode(), b""], []
+
+    def read1(size):
+        answered.append(capsysbinary.readouterr().out.count(b"\n"))
+        return chunks.pop(0)
+
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=SimpleNamespace(read1=read1)))
+    generate_module.generate(cueword.load(finished_project / "data/models/s2sa"), None, False, {})
+    assert answered == [0, 0, 1, 1]
+
+
+def test_each_option_reaches_the_search(generate, finished_project):
+    system, post = cueword.load(finished_project / "data/models/cwdsv_base"), "我在山买茶"
+    (plain,) = system.respond([post], n_best=3)
+    cases = {
+        "--cue 海": {"cue": "海"},
+        f"--ban {plain.response[0]} --ban 酒": {"banned_words": [plain.response[0], "酒"]},
+        "--min-length 9": {"min_length": 9},
+        "--distinct-first-cues": {"distinct_first_cues": True},
+        "--sample --seed 0": {"sampling": True, "seed": 0},
+        "--top-k 9 --top-p 0.9 --temperature 3": {"top_k": 9, "top_p": 0.9, "temperature": 3},
+    }
+    for options, choices in cases.items():
+        (expected,) = system.respond([post], n_best=3, **choices)
+        assert expected != plain
+        line = generate("--n-best", 3, *options.split(), text=post.encode())
+        assert line == "\t".join(map(str, [expected, *expected.alternatives])) + "\n"

@@ -78,3 +78,55 @@ def test_a_newer_or_miswritten_manifest_is_refused(bundle, change, reason):
     write_json(bundle / "bundle.json", read_json(bundle / "bundle.json") | change)
     with pytest.raises(CuewordError, match=reason):
         cueword.load(bundle)
+
+
+@pytest.fixture(scope="module")
+def cwdsv(finished_project):
+    return cueword.load(finished_project / "data/models/cwdsv_base")
+
+
+@pytest.mark.parametrize("cue", ["海", "酒茶山", " 茶 "])
+def test_a_cue_of_one_token_or_several_is_in_every_response(cwdsv, cue):
+    for best in cwdsv.respond(["我在山买茶", "", "qqq"], n_best=3, cue=cue):
+        for each in (best, *best.alternatives):
+            assert cue.strip() in each.response == "".join(step.text for step in each.steps)
+
+
+def test_every_likely_cue_can_be_forced(cwdsv):
+    (likely,) = cwdsv.likely_cues(["我在山买茶"], 5)
+    chances = [chance for _, chance in likely]
+    assert len(likely) == 5 and chances == sorted(chances, reverse=True) and 0 < sum(chances) <= 1
+    assert all(word in cwdsv.respond(["我在山买茶"], cue=word)[0].response for word, _ in likely)
+
+
+@pytest.mark.parametrize(
+    ("choices", "reason"),
+    [
+        ({"cue": "茶鑫"}, "cannot say '茶鑫': its vocabulary lacks '鑫'"),
+        ({"cue": ""}, "one word"),
+        ({"cue": "山 海"}, "one word"),
+        ({"cue": "\x00"}, "cannot say"),
+        ({"cue": "山茶", "banned_words": ["茶"]}, "banned word"),
+        ({"banned_words": "茶"}, "banned_words"),
+        ({"banned_words": [" "]}, "must not be empty"),
+        ({"top_p": 0}, "top_p"),
+        ({"topk": 3}, "did you mean top_k"),
+        ({"min_length": 500}, "below max_length"),
+    ],
+)
+def test_a_choice_that_cannot_be_honoured_is_refused_with_the_reason(cwdsv, choices, reason):
+    with pytest.raises(CuewordError, match=reason):
+        cwdsv.respond([], **choices)
+
+
+@pytest.mark.parametrize("choices", [{"cue": "茶"}, {"distinct_first_cues": True}])
+def test_only_cwdsv_is_steered(bundle, choices):
+    with pytest.raises(CuewordError, match="needs a CWDSV system"):
+        cueword.load(bundle).respond(["早"], **choices)
+
+
+def test_a_caller_cannot_lift_the_bundles_bans(bundle):
+    word = cueword.load(bundle).respond(["我在山买茶"])[0].response[0]
+    manifest = read_json(bundle / "bundle.json")
+    write_json(bundle / "bundle.json", manifest | {"search": manifest["search"] | {"banned_words": [word]}})
+    assert word not in cueword.load(bundle).respond(["我在山买茶"], banned_words=[])[0].response

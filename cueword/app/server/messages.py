@@ -60,6 +60,7 @@ class Candidate(BaseModel):
     tokens: list[str] = Field(description="Subwords; `@@` ends one whose word goes on.")
     cues: list[str] = Field(description="The cue words in the order they were chosen.")
     score: float
+    finished: bool = Field(description="False if it was cut at the length limit, or at a dead end.")
     steps: list[Step] = Field(description="For each token: its text, the cue in force, and the vocabulary's size.")
 
 

@@ -29,7 +29,7 @@ export function facts({ steps, cues, score }, system) {
 }
 
 /** The paper's Figure 1: a row for each cue, with the tokens it drove and the vocabulary they came from. */
-export function figureRows({ steps }, system) {
+export function figureRows({ steps, finished }, system) {
   const row = (look, cue, tokens, size) => {
     const bar = element("span", "bar");
     bar.style.width = `${(100 * Math.log(size)) / Math.log(system.vocabulary_size)}%`;
@@ -49,7 +49,7 @@ export function figureRows({ steps }, system) {
     rows.push(row(hue(index), chinese("span", "cue", run[0].cue), [...earlier, ...tokens], run[0].vocabulary_size));
     written += run.map((step) => step.text).join("");
   }
-  if (steps.at(-1)?.says_cue) rows.push(row("plain", aside("end"), [chinese("span", "whole", written)], 1));
+  if (finished) rows.push(row("plain", aside("end"), [chinese("span", "whole", written)], 1));
   return rows;
 }
 

@@ -58,8 +58,8 @@ stages:
     cmd: python -m stages.idf
     deps: [data/words, data/subwords,
       stages/idf.py, cueword/contracts/ids.py, cueword/contracts/suite.py, cueword/errors.py, cueword/files.py,
-      cueword/limits.py, cueword/settings.py, cueword/tables.py, cueword/text/idf.py, cueword/text/ragged.py,
-      cueword/text/subwords.py, cueword/text/vocabulary.py]
+      cueword/limits.py, cueword/processes.py, cueword/settings.py, cueword/tables.py, cueword/text/idf.py,
+      cueword/text/ragged.py, cueword/text/subwords.py, cueword/text/vocabulary.py]
     params: [idf, bpe.min_count]
     outs: [data/ids, data/labels/s2sa, data/checks/idf.json]
 

@@ -15,25 +15,28 @@ Result = TypeVar("Result")
 
 
 def worker_pool(count: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=end_with_parent)
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), end_with_parent, (os.getpid(),))
 
 
 def while_importing(module: str, work: Callable[[], Result]) -> Result:
     """Do `work` in another process while this one spends seconds on an import that it will need afterwards."""
     if module in sys.modules:
         return work()
-    try:
-        with worker_pool(1) as pool:
+    with worker_pool(1) as pool:
+        try:
             result = pool.submit(work)
             import_module(module)
             return result.result()
-    except BrokenProcessPool:
-        raise CuewordError("the process that did this stage's work died, most likely for lack of memory") from None
+        except BrokenProcessPool:
+            raise CuewordError("the process that did this stage's work died, most likely for lack of memory") from None
+        except KeyboardInterrupt:  # or leaving the pool would wait for all the work
+            for child in multiprocessing.active_children():
+                child.terminate()
+            raise
 
 
-def end_with_parent() -> None:
+def end_with_parent(parent: int) -> None:
     """Make this process exit once its parent is killed. It would otherwise wait, or go on working, for ever."""
-    parent = os.getppid()
 
     def watch() -> None:
         while os.getppid() == parent:

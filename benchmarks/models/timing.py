@@ -1,4 +1,4 @@
-"""Times one of this project's models on a workload: `python -m benchmarks.models.timing WORKLOAD decode|train MODEL`.
+"""Times one of this project's models on the CPU: `python -m benchmarks.models.timing WORKLOAD decode|train MODEL`.
 
 With `count` after that, it gives FLOPs in place of rates.
 """
@@ -15,10 +15,10 @@ import cueword  # noqa: F401 (before torch, as in every stage)
 # isort: split
 import numpy as np
 import pyarrow as pa
+import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.models.untrained import untrained
-from cueword.devices import choose_device
 from cueword.models.batch import Examples
 from cueword.models.products import plain_products
 from cueword.search.responder import Responder
@@ -36,11 +36,11 @@ Work = Callable[[], int]  # gives how many posts or pairs it did
 
 
 def decoding(name: str, work: dict[str, Any]) -> dict[str, Work]:
-    model = untrained(name, work, decoding=True).to(choose_device()).eval().requires_grad_(False)
+    model = untrained(name, work, decoding=True).eval().requires_grad_(False)
     tokens = [(str(index), False, True, 1, 1, 1.0) for index in range(work["size"])]
     vocabulary = Vocabulary(pa.table(list(zip(*tokens, strict=True)), schema=VOCABULARY_SCHEMA))
     steps, posts = work["steps"], work["posts"]
-    settings = SearchSettings(beam=work["beam"], min_length=steps - 1, max_length=steps, precision="bf16")
+    settings = SearchSettings(beam=work["beam"], min_length=steps - 1, max_length=steps)
     responder = Responder(model, vocabulary, settings)
 
     def answer(posts: list[list[int]]) -> int:
@@ -57,10 +57,10 @@ def decoding(name: str, work: dict[str, Any]) -> dict[str, Work]:
 
 def training(name: str, work: dict[str, Any]) -> dict[str, Work]:
     posts, responses = (Ragged.from_lists([ids for batch in work["batches"] for ids in batch[side]]) for side in (0, 1))
-    pairs, team = Examples(posts, responses, cue_labels(responses)), Team(choose_device())
+    pairs, team = Examples(posts, responses, cue_labels(responses)), Team(torch.device("cpu"))
     batches = np.split(np.arange(len(pairs)), np.cumsum([len(batch[0]) for batch in work["batches"]])[:-1])
-    model, settings = untrained(name, work, decoding=False), TrainingSettings(learning_rate=1e-4, precision="bf16")
-    trainer = Trainer(model.to(team.device).train(), pairs, pairs, settings, Sitting(Path(), team, Observer()))
+    model, settings = untrained(name, work, decoding=False), TrainingSettings(learning_rate=1e-4)
+    trainer = Trainer(model.train(), pairs, pairs, settings, Sitting(Path(), team, Observer()))
     trainer.enter(Progress())
     trainer.step(batches[-1])  # the largest, after which memory is in its steady state
 

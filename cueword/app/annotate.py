@@ -17,7 +17,7 @@ from cueword.files import publishing, sha256
 from cueword.ratings.faults import describe
 from cueword.ratings.handout import new_items, next_round, write_round
 from cueword.ratings.keys import Item, read_keys
-from cueword.ratings.reading import sheet_files
+from cueword.ratings.reading import SKIPPED_SUFFIXES, sheet_files
 from cueword.ratings.returns import Returns, read_returns
 from cueword.ratings.settings import RatingSettings
 from cueword.settings import load, read_params
@@ -89,7 +89,8 @@ def _copy_in(source: Path) -> None:
     """The name gains a hash of the contents, so nothing is overwritten."""
     digest = sha256(source)
     if digest not in map(sha256, sheet_files(SHEETS)):
-        with publishing(SHEETS / f"{source.stem.lstrip('.~$')}.{digest[:8]}{source.suffix}") as draft:
+        suffix = "" if source.suffix.lower() in SKIPPED_SUFFIXES else source.suffix  # contents tell the format
+        with publishing(SHEETS / f"{source.stem.lstrip('.~$')}.{digest[:8]}{suffix}") as draft:
             shutil.copyfile(source, draft)
 
 

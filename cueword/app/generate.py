@@ -2,6 +2,7 @@
 
 import json
 import sys
+from codecs import utf_8_decode
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import count, islice
@@ -15,7 +16,7 @@ from cueword.errors import CuewordError
 from cueword.systems.system import Response, System
 
 _POSTS_AT_ONCE = 512
-_BYTES_AT_ONCE = 2**20
+_BYTES_AT_ONCE = 2**20  # also the most that is kept of a line
 _LINE_ENDS = {
     code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)
 }  # JSON allows them raw; some readers split there
@@ -37,25 +38,30 @@ def _file(path: Path) -> Iterator[str]:
     begins_line = True
     for piece in Document(path).pieces():
         if begins_line:
-            yield piece.removesuffix("\n").removesuffix("\r")
+            yield _trimmed(piece)
         begins_line = piece.endswith("\n")
 
 
 def _standard_input() -> Iterator[Iterator[str]]:
     """The whole lines that have arrived, so that a program which awaits each answer gets it."""
     numbers, begun = count(1), b""
-    while chunk := cast(BufferedReader, sys.stdin.buffer).read1(_BYTES_AT_ONCE):
-        *lines, begun = (begun + chunk).split(b"\n")
-        yield map(_decoded, lines, numbers)
-    if begun:
-        yield map(_decoded, [begun], numbers)
+    while (chunk := cast(BufferedReader, sys.stdin.buffer).read1(_BYTES_AT_ONCE)) or begun:
+        *lines, begun = (begun + (chunk or b"\n")).split(b"\n")
+        posts: list[str] = []
+        for line, number in zip(lines, numbers, strict=False):
+            try:  # not to the very end of a line that was cut, which may be half a character
+                posts.append(utf_8_decode(line[:_BYTES_AT_ONCE], None, len(line) < _BYTES_AT_ONCE)[0])
+            except UnicodeDecodeError:
+                yield map(_trimmed, posts)
+                raise CuewordError(
+                    f"standard input, line {number}: this is not UTF-8. Give the file with --input"
+                ) from None
+        yield map(_trimmed, posts)
+        begun = begun[:_BYTES_AT_ONCE]
 
 
-def _decoded(line: bytes, number: int) -> str:
-    try:
-        return line.decode("utf-8-sig").removesuffix("\r")
-    except UnicodeDecodeError:
-        raise CuewordError(f"standard input, line {number}: this is not UTF-8. Give the file with --input") from None
+def _trimmed(line: str) -> str:
+    return line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
 
 
 def _line(response: Response, as_json: bool) -> str:
@@ -68,4 +74,5 @@ def _line(response: Response, as_json: bool) -> str:
 
 
 def _fields(response: Response) -> dict[str, Any]:
-    return {name: getattr(response, name) for name in ("response", "tokens", "cues", "score")}
+    fields = {name: getattr(response, name) for name in ("response", "tokens", "cues", "score")}
+    return fields if response.finished else fields | {"finished": False}

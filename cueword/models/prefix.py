@@ -43,9 +43,10 @@ class Prefixes:
         best, best_ids = [to_beat.new_empty(len(order), 0)], [order.new_empty(len(order), 0)]
 
         def collect(columns: slice, logits: Tensor, peaks: Tensor) -> None:
-            rows = torch.arange(len(logits), device=logits.device)
+            if not on_host(logits):
+                rows = torch.arange(len(logits), device=logits.device)
             # Later columns are rarer tokens, so most rows find nothing in them that beats what they have.
-            if on_host(rows) and not len(rows := rows[peaks > to_beat[: len(logits)]]):
+            elif not len(rows := (peaks > to_beat[: len(logits)]).nonzero()[:, 0]):
                 return
             # Only this copy is masked: a ban does not raise the probability of what is left.
             allowed = logits.index_select(0, rows).masked_fill_(banned[columns], -torch.inf)

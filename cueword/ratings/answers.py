@@ -35,6 +35,6 @@ def score(cell: str) -> float | None:
 
 
 def on_another_scale(cells: Iterable[str]) -> bool:
-    """Whether a rater seems to count 0, 1, 2 or 1, 2, 3, where 1 does not mean yes. A single 2 is a slip."""
+    """Whether a rater seems to count 0, 1, 2 or from 1 up, where 1 does not mean yes. A single 2 is a slip."""
     numbers = Counter(map(number, cells))
-    return numbers[2] + numbers[3] > max(numbers[0.5], 1)
+    return sum(count for value, count in numbers.items() if value and value > 1) > max(numbers[0.5], 1)

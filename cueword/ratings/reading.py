@@ -15,6 +15,7 @@ from cueword.ratings.answers import QUESTIONS, plain
 Grid = list[list[str]]
 
 _NEEDED = ("item", *QUESTIONS)
+SKIPPED_SUFFIXES = (".dvc", ".partial", ".tmp", ".bak")
 _NOT_SHEETS = ("thumbs.db", "desktop.ini")
 _UNREADABLE = "it cannot be read. Replace it with a copy saved as xlsx or as CSV in UTF-8, with no password"
 _NO_HEADER = (
@@ -41,7 +42,7 @@ def sheet_files(folder: Path) -> list[Path]:
         for path in sorted(folder.rglob("*"))
         if path.is_file()
         and not any(part.startswith((".", "~", "__MACOSX")) for part in path.relative_to(folder).parts)
-        and path.suffix.lower() not in (".dvc", ".partial", ".tmp", ".bak")
+        and path.suffix.lower() not in SKIPPED_SUFFIXES
         and path.name.lower() not in _NOT_SHEETS
     ]
 

@@ -30,7 +30,7 @@ def beam_search(model: Seq2Seq, posts: Posts, rules: Rules, width: int, picks: P
             beam, parents = _branch(beam, stage, choice, rules, width, picks)
             state = model.reorder(state, parents)
         harvest.add(beam)
-        beam = beam.without_ended()
+        beam = beam.without_ended
         if not _is_time_to_look(beam, step):
             continue
         if not (going := harvest.going()):
@@ -59,10 +59,10 @@ def _branch(beam: Beam, stage: Stage, choice: Choice, rules: Rules, width: int, 
     best += torch.arange(0, ids.numel(), per_post, device=best.device)[:, None]
     parents = best // ids.shape[1]
 
-    paths = beam.paths[parents.flatten()]
-    paths[:, -1, TOKEN if stage == "token" else CUE] = ids.flatten()[best.flatten()]
+    paths = beam.paths.index_select(0, parents.view(-1))
+    paths[:, -1, TOKEN if stage == "token" else CUE] = ids.take(best).view(-1)
     if stage == "token":
-        paths[:, -1, SIZE] = choice.sizes[parents.flatten()]
+        paths[:, -1, SIZE] = choice.sizes.take(parents).view(-1)
         if rules.forced:
             paths[:, -1, FORCED] = rules.forced.progress(paths)
     return Beam(beam.posts, totals, paths), parents

@@ -53,8 +53,8 @@ class Harvest:
             for post, hypothesis, _ in self._hypotheses(beam, beam.ended):
                 if post in self._open:
                     self._found[post].append(hypothesis)
-            going_on = beam.without_ended()
-            for post, alive in zip(beam.posts, going_on.log_probs.isfinite().any(1).tolist(), strict=True):
+            going_on = beam.without_ended
+            for post, alive in zip(beam.posts, going_on.live.view_as(beam.log_probs).any(1).tolist(), strict=True):
                 if post in self._open and not (alive and len(self._found[post]) < self._width):
                     self._open.remove(post)
                     self._found[post] = self._found[post] or [self._salvage(self._last_read, post)]
@@ -63,7 +63,8 @@ class Harvest:
 
     def _hypotheses(self, beam: Beam, wanted: Tensor) -> Iterator[tuple[int, Hypothesis, int]]:
         """Each with its post, and how many tokens of the forced word it has said."""
-        places = wanted.nonzero()[:, 0]
+        if not len(places := wanted.nonzero()[:, 0]):
+            return
         paths, log_probs = beam.paths[places, 1:].mT.tolist(), beam.log_probs.flatten()[places].tolist()
         for place, (tokens, cues, sizes, forced), log_prob in zip(places.tolist(), paths, log_probs, strict=True):
             ids, score = [token for token in tokens if token != EOS], log_prob / max(self._rules.divisor(tokens), 1)

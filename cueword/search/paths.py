@@ -1,6 +1,7 @@
 """What a beam holds: for each place, its log-probability and all that it has chosen."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -42,11 +43,11 @@ class Beam:
         paths = torch.full((count, 1, 4), EOS, device=device)
         return cls(list(range(count)), torch.zeros(count, 1, device=device), paths)
 
-    @property
+    @cached_property
     def live(self) -> Tensor:
         return self.log_probs.flatten() > -torch.inf
 
-    @property
+    @cached_property
     def ended(self) -> Tensor:
         return self.live & (self.paths[:, -1, TOKEN] == EOS)
 
@@ -54,6 +55,7 @@ class Beam:
         """A step starts as a copy of the last, and each stage overwrites its part."""
         return replace(self, paths=torch.cat([self.paths, self.paths[:, -1:]], dim=1))
 
+    @cached_property
     def without_ended(self) -> "Beam":
         return replace(self, log_probs=self.log_probs.masked_fill(self.ended.view_as(self.log_probs), -torch.inf))
 

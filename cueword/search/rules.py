@@ -45,12 +45,20 @@ class Rules:
         # S2SA-PMI's one cue need not be said, so no rule applies to it.
         cues = tokens | (vocabulary.idf >= (settings.max_cue_idf or np.inf)) if for_cwdsv else unknown
         self.never = {"token": torch.tensor(tokens, device=device), "cue": torch.tensor(cues, device=device)}
+        if not len(permitted := np.flatnonzero(~(tokens | cues))[1:]):
+            raise CuewordError("banned_words and max_cue_idf leave the model nothing to say")
+        # Short of the minimum length, a cue must leave more tokens than blocking can rule out, or it is a dead end.
+        needed = settings.min_length - settings.block_ngram + 1 if for_cwdsv and settings.block_ngram else 0
+        too_narrow = np.arange(len(vocabulary)) < permitted[:needed][-1] if needed > 1 else False
+        self._no_early_cue = torch.tensor(cues | too_narrow, device=device)
 
     def candidates(self, stage: Stage, choice: Choice, paths: Tensor, count: int) -> Candidates:
         """At least the `count` likeliest ids that each hypothesis may choose, where it has so many."""
         banned = self._not_now(stage, paths[:, 1:-1, TOKEN])
         spares = int((banned != NOTHING).sum(1).max()) if on_host(banned) else banned.shape[1]
-        found = self._without(Candidates(*choice.top(count + spares, self.never[stage])), banned)
+        early_cue = stage == "cue" and paths.shape[1] - 2 < self.settings.min_length
+        found = Candidates(*choice.top(count + spares, self._no_early_cue if early_cue else self.never[stage]))
+        found = self._without(found, banned)
         if not self.forced:
             return found
         # Forcing merges candidates, so how many it sees must not depend on the rest of the batch.

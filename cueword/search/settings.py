@@ -16,7 +16,7 @@ class SearchSettings:
     banned_words: tuple[str, ...] = ()
     sampling: bool = False
     top_k: int = bounded(0, ge=0)
-    top_p: float = bounded(1.0, gt=0, le=1)
+    top_p: float = bounded(1.0, ge=1e-6, le=1)
     temperature: float = bounded(1.0, ge=0.01, le=100)
     seed: int = bounded(1, ge=0, lt=2**32)
     distinct_first_cues: bool = False

@@ -61,20 +61,12 @@ class System:
         self, posts: Iterable[str], beam: int | None = None, n_best: int = 1, cue: str | None = None, **choices: Any
     ) -> list[Response]:
         """One response for each post, which depends on that post alone. `choices` override `settings`."""
-        if cue is not None:
-            self._require_steering("a cue")
-        if choices.get("distinct_first_cues"):
-            self._require_steering("distinct_first_cues")
-        settings = self._settings_with(choices)
-        beam = settings.beam if beam is None else beam
-        if beam >= 1 and not 1 <= n_best <= beam:
-            raise CuewordError(f"n_best must be from 1 to the beam, {beam}, not {n_best}")
+        settings = self._settings_with(choices | ({} if beam is None else {"beam": beam}), cue)
+        if not isinstance(n_best, int) or not 1 <= n_best <= settings.beam:
+            raise CuewordError(f"n_best must be from 1 to the beam, {settings.beam}, not {n_best!r}")
         responder, posts = self._responder(settings, cue), _listed(posts)
-        answers = responder(self._ids(posts, settings), beam, n_best)
-        ranked = [
-            [self._describe(post, each) for each in found[:n_best]] for post, found in zip(posts, answers, strict=True)
-        ]
-        return [replace(best, alternatives=others) for best, *others in ranked]
+        answers = responder(self._ids(posts, settings), samples=n_best)
+        return [self._best(post, found, n_best, settings) for post, found in zip(posts, answers, strict=True)]
 
     def likely_cues(self, posts: Iterable[str], count: int = 10) -> list[list[tuple[str, float]]]:
         """For each post, the likeliest words to be CWDSV's first cue, with their probabilities."""
@@ -88,7 +80,16 @@ class System:
         if not self.steerable:
             raise CuewordError(f"{asked} needs a CWDSV system: no other kind is bound to say its cues")
 
-    def _settings_with(self, choices: dict[str, Any]) -> SearchSettings:
+    def _settings_with(self, choices: dict[str, Any], cue: object) -> SearchSettings:
+        if choices.get("distinct_first_cues"):
+            self._require_steering("distinct_first_cues")
+        if cue is not None:
+            self._require_steering("a cue")
+            if not isinstance(cue, str):
+                raise CuewordError(f"a cue must be a string, not {type(cue).__name__}")
+            if choices.get("distinct_first_cues"):
+                raise CuewordError("give a cue or distinct_first_cues, not both: the cue is often the only first cue")
+            choices = choices | {"distinct_first_cues": False}
         if not choices:
             return self.settings
         asked = validate(asdict(self.settings) | choices, SearchSettings, "search")
@@ -101,6 +102,17 @@ class System:
 
     def _ids(self, posts: list[str], settings: SearchSettings) -> list[list[int]]:
         return [self._tokenize(post[: settings.max_post_length * _CHARACTERS_PER_TOKEN]) for post in posts]
+
+    def _best(self, post: str, found: list[Hypothesis], count: int, settings: SearchSettings) -> Response:
+        """Other tokens may spell the same text, which is no other response. It is another sample, though."""
+        kept: list[Response] = []
+        for hypothesis in found:
+            response = self._describe(post, hypothesis)
+            if settings.samples or all(response.response != each.response for each in kept):
+                kept.append(response)
+            if len(kept) == count:
+                break
+        return replace(kept[0], alternatives=kept[1:])
 
     def _describe(self, post: str, hypothesis: Hypothesis) -> Response:
         vocabulary, row = self._vocabulary, response_row(hypothesis, self._vocabulary)

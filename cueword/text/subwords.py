@@ -27,6 +27,7 @@ LEXICON_SCHEMA = pa.schema(
 # the space, the `<` of `</w>`, and the `@@` that marks a subword as unfinished.
 _HIDE, _REVEAL = str.maketrans(" <", "\x01\x02"), str.maketrans("\x01\x02", " <")
 _CONTINUES = "\x03"
+_WORDS_REMEMBERED = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Splitter:
         self._bpe = BPE(io.StringIO(f"{codes}{_CONTINUES} {_CONTINUES}\n"), separator=_CONTINUES, vocab=vocabulary)
 
     def __call__(self, word: str) -> list[str]:
+        if len(self._bpe.cache) > _WORDS_REMEMBERED:  # a server meets new words for ever
+            self._bpe.cache.clear()
         pieces = self._bpe.segment_tokens([word.translate(_HIDE)])
         return [piece.removesuffix(_CONTINUES).translate(_REVEAL) for piece in pieces]
 

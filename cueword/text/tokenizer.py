@@ -23,7 +23,7 @@ class Tokenizer:
 
     def exactly(self, word: str) -> list[int]:
         """Ids that spell this very word, for a response to say."""
-        if not isinstance(word, str) or len(word.split()) != 1 or len(word) > _LONGEST_WORD:
+        if len(word.split()) != 1 or len(word) > _LONGEST_WORD:
             raise CuewordError(f"a cue must be one word, with no spaces and at most {_LONGEST_WORD} characters")
         word = word.strip()
         # Punctuation carries the spaces beside it.

@@ -63,7 +63,7 @@ def joined(device: torch.device) -> Iterator[Team]:
     if not dist.is_torchelastic_launched():
         yield Team(device)
         return
-    end_with_parent()
+    end_with_parent(os.getppid())
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)

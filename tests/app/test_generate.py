@@ -60,9 +60,11 @@ def test_several_responses_share_their_posts_line(generate):
     assert generate(*options, text=text) == "\t".join(responses) + "\n" and len(set(responses)) == 3
 
 
-def test_standard_input_in_another_encoding_is_refused_by_line(generate):
-    with pytest.raises(CuewordError, match="standard input, line 2: this is not UTF-8"):
-        generate(text="ok\n你好\n".encode("gb18030"))
+def test_standard_input_in_another_encoding_is_refused_by_line_once_those_before_are_answered(finished_project):
+    arguments = ["generate", str(finished_project / "data/models/s2sa")]
+    result = CliRunner().invoke(app, arguments, input="ok\n你好\n".encode("gb18030"))
+    assert isinstance(result.exception, CuewordError) and "line 2: this is not UTF-8" in str(result.exception)
+    assert result.stdout.count("\n") == 1
 
 
 def test_a_closed_pipe_ends_it_quietly(finished_project):
@@ -79,6 +81,7 @@ def test_a_line_past_the_limit_of_a_corpus_is_still_one_post(generate, tmp_path)
     (tmp_path / "posts").write_text(f"早\n{'我在海买酒' * MAX_CHARACTERS}\n早\n", encoding="utf-8")
     expected = generate(text=f"早\n{'我在海买酒' * 2000}\n早".encode())
     assert generate("--input", tmp_path / "posts") == expected and expected.count("\n") == 3
+    assert generate(text=(tmp_path / "posts").read_bytes()) == expected
 
 
 def test_a_line_is_answered_before_the_next_is_read(finished_project, monkeypatch, capsysbinary):

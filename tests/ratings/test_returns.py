@@ -100,8 +100,9 @@ def test_a_later_copy_fills_gaps_and_a_contradiction_counts_for_nothing(rows):
     assert faults == [f"sheets/{name}.csv, E3: {reasons.DISPUTED}" for name in ("back", "early")]
 
 
-def test_one_is_not_read_as_yes_on_a_scale_of_one_to_three(rows):
-    save_csv(CSV, [rows[0], *([*row[:3], n, n] for row, n in zip(rows[1:], "1123", strict=True))])
+@pytest.mark.parametrize("answers", ["1123", "1145"])
+def test_one_is_not_read_as_yes_on_a_scale_that_starts_there(rows, answers):
+    save_csv(CSV, [rows[0], *([*row[:3], n, n] for row, n in zip(rows[1:], answers, strict=True))])
     assert read() == ({}, [f"{CSV}, D2:D5, E2:E5: {reasons.OTHER_SCALE}"])
 
 

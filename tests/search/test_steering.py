@@ -211,3 +211,14 @@ def test_more_ranks_than_cues_gives_as_many_responses_as_there_are_cues():
     model.cue_bias[EOS] += 4
     (found,) = Responder(model, toys.vocabulary(4), SearchSettings(distinct_first_cues=True))([[2]], 9)
     assert sorted(each.cues[0] for each in found) == [2, 3]
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.integers(0, 50), st.integers(1, 14), st.integers(0, 3), st.sampled_from([{}, {"top_k": 3}]))
+def test_cwdsv_reaches_the_minimum_length_however_soon_its_cues_would_fall(seed, shortest, block, sampling):
+    model = toys.model("cwdsv", 40, seed).requires_grad_(False)
+    model.say_cue_now.bias += 8
+    model.cue_bias -= 3 * torch.arange(40)
+    search = SearchSettings(min_length=shortest, block_ngram=block, **sampling)
+    for best, *_ in Responder(model, toys.vocabulary(40), search)([[5], [9, 2]], 1):
+        assert len(best.ids) >= shortest

@@ -43,7 +43,9 @@ def test_alternatives_follow_the_best_and_do_not_change_it(bundle):
     [
         (["早"], "a list of posts"),
         ([["早", None]], r"posts\[1\] must be a string"),
-        ([["早"], 0], "beam must be from 1"),
+        ([["早"], 0], "beam: must be greater than or equal to 1"),
+        ([["早"], "5"], "beam: must be a valid integer"),
+        ([["早"], 2, 1.5], "n_best must be from 1"),
         ([["早"], 2, 3], "n_best must be from 1"),
     ],
 )
@@ -104,6 +106,10 @@ def test_every_likely_cue_can_be_forced(cwdsv):
     [
         ({"cue": "茶鑫"}, "cannot say '茶鑫': its vocabulary lacks '鑫'"),
         ({"cue": ""}, "one word"),
+        ({"cue": ["茶"]}, "must be a string"),
+        ({"cue": "茶", "distinct_first_cues": True}, "not both"),
+        ({"max_cue_idf": 1e-9}, "nothing to say"),
+        ({"top_p": 1e-60}, "top_p"),
         ({"cue": "山 海"}, "one word"),
         ({"cue": "\x00"}, "cannot say"),
         ({"cue": "山茶", "banned_words": ["茶"]}, "banned word"),
@@ -130,3 +136,9 @@ def test_a_caller_cannot_lift_the_bundles_bans(bundle):
     manifest = read_json(bundle / "bundle.json")
     write_json(bundle / "bundle.json", manifest | {"search": manifest["search"] | {"banned_words": [word]}})
     assert word not in cueword.load(bundle).respond(["我在山买茶"], banned_words=[])[0].response
+
+
+def test_two_spellings_of_a_text_are_one_response(cwdsv):
+    (found,) = cwdsv._default([[2]])
+    best = cwdsv._best("", [found[0], found[0], found[1]], 2, cwdsv.settings)
+    assert [each.score for each in (best, *best.alternatives)] == [found[0].score, found[1].score]

@@ -63,7 +63,7 @@ def test_ratings_outlive_retraining_and_only_new_responses_are_handed_out(reposi
     rows = rows_of(SHEETS / "a-1.xlsx")[1:]
     fill(SHEETS / "a-1.xlsx", by_dullness)
     half = [["item", "sensible", "specific"], *([row[0], 0, 0] for row in rows_of(SHEETS / "b-1.xlsx")[1:16])]
-    annotate("--collect", save_csv(Path("data/b.csv"), half))
+    annotate("--collect", save_csv(Path("data/b.bak"), half))  # a name that the stage would skip
     twice = {row[1] for row in rows_of(SHEETS / "b-1.xlsx")[1:16]}
     sensible = mean((1 if row[2] == "".join(DULL) else 0.5) / (2 if row[1] in twice else 1) for row in rows)
     specific = mean((0 if row[2] == "".join(DULL) else 1) / (2 if row[1] in twice else 1) for row in rows)

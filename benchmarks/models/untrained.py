@@ -16,10 +16,10 @@ from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State
 from cueword.models.settings import NetworkSettings
 from cueword.text.cues import cue_labels
 from cueword.text.ragged import Ragged
-from cueword.text.vocabulary import EOS
+from cueword.text.vocabulary import EOS, UNK
 
 _FUNCTION_WORDS = 700
-_NARROWEST_CUE = 20  # in place of an EOS cue, which would end the response before its last step
+_NARROWEST_CUE = 20  # in place of a narrower one, which could end the response before its last step
 
 
 class Replaying(CWDSV):
@@ -38,7 +38,7 @@ class Replaying(CWDSV):
         last_token, last_cue, cue = scripts[:, :width, 0].expand(-1, width, -1).flatten(0, 1).T
         if stage == "token":
             state = replace(state, per_post=(scripts[:, :, 1:],))
-            return super().step(state, stage, Latest(latest.token, cue.clamp(min=_NARROWEST_CUE), latest.live))
+            return super().step(state, stage, Latest(latest.token, cue, latest.live))
         state = self.advance(state, Latest(latest.token, last_cue, latest.live))
         labelled = Latest(last_token, last_cue, latest.live)
         return state, self._choose_cue(state.readout.chunk(2, dim=1)[0], labelled)
@@ -69,4 +69,7 @@ def _scripts(responses: Ragged, steps: int) -> Tensor:
     """Each begins where a response does. If that one is short, the next follows it."""
     targets, cues = responses.append(EOS), cue_labels(responses).values
     at = (targets.offsets[:-1, None] + np.arange(steps)) % len(cues)
-    return torch.tensor(np.stack([targets.values[at - 1], cues[at - 1], cues[at]], axis=2)).long()
+    widened = cues.clip(_NARROWEST_CUE)
+    last_cues = np.where(cues == EOS, EOS, widened)[at - 1]
+    last_tokens = np.where((targets.values == cues)[at - 1], last_cues, UNK)  # it only tells whether a cue is due
+    return torch.tensor(np.stack([last_tokens, last_cues, widened[at]], axis=2)).long()

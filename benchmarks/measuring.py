@@ -59,8 +59,10 @@ def product_rate() -> float:
     """The best float32 FLOP/s that torch reaches here on large matrices."""
     import torch
 
+    from cueword.devices import keep_freed_memory
     from cueword.models.products import Linear
 
+    keep_freed_memory()
     rows, layer = torch.randn(2048, 1024), Linear(1024, 4096).requires_grad_(False)
     seconds = []
     for multiply in [lambda: layer(rows), lambda: layer.weight @ rows.T] * 10:

@@ -1,5 +1,6 @@
 """What a user waits for, in the finished and committed project in the current folder: `python -m benchmarks.waits`."""
 
+import argparse
 import time
 from collections.abc import Callable
 from functools import partial
@@ -59,10 +60,15 @@ def _rate(respond: Callable[[list[str]], object], calls: list[list[str]]) -> flo
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["commands", "responding"])
+    only = parser.parse_args().only
     names = list(read_params()["systems"])
     posts: list[Any] = list(read_posts(Path("data/pairs/test.parquet")).values())[:_POSTS]
-    time_commands(names[0], posts[0])
-    time_responding(names, posts)
+    if only != "responding":
+        time_commands(names[0], posts[0])
+    if only != "commands":
+        time_responding(names, posts)
 
 
 if __name__ == "__main__":

@@ -38,9 +38,9 @@ class Attention(nn.Module):
         values = skipping(padding, project, states) if project else states
         return Memory(2 * skipping(padding, self.key, states), values, padding)
 
-    def forward(self, memory: Memory, hidden: Tensor) -> Tensor:
-        """The weights [B, S] of one state for each post."""
-        energies = self._energies(memory.keys + 2 * self.query(hidden)[:, None])
+    def forward(self, memory: Memory, queries: Tensor) -> Tensor:
+        """The weights [B, S] of one `query` for each post."""
+        energies = self._energies(memory.keys + 2 * queries[:, None])
         return energies.masked_fill(memory.padding, -torch.inf).softmax(1)
 
     def for_owners(self, memory: Memory, hidden: Tensor, owners: Tensor) -> Tensor:

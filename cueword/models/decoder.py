@@ -5,6 +5,8 @@ each source has its own columns of those matrices, so its product can be made on
 token's among the rows that hold it, a post's among all steps, a hypothesis's among its children.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag, pad
@@ -14,6 +16,11 @@ from cueword.models.cells import CELLS, CellState
 from cueword.models.products import Linear
 from cueword.models.settings import NetworkSettings
 from cueword.models.sharing import RowWise, distinct
+
+
+class _Products(NamedTuple):
+    from_state: list[RowWise]  # for each layer
+    from_below: list[RowWise]  # for each but the first
 
 
 class Decoder(nn.Module):
@@ -48,13 +55,15 @@ class Decoder(nn.Module):
     def force(self, encoded: Tensor, last: Tensor, lengths: Tensor, inputs: Tensor, sizes: list[int]) -> Tensor:
         """Teacher forcing: the heads' readout for every target, [N, heads * E]."""
         memory, layers = self.attention.remember(encoded, lengths), self.first_layers(last)
-        hiddens, readouts = [], []
+        from_context, query = self.from_context.at_each_step(), self.attention.query.at_each_step()
+        products, hiddens, readouts = self._products(), [], []
         for step_inputs in inputs.split(sizes):
             if len(step_inputs) < len(memory.keys):
                 going = slice(len(step_inputs))
                 memory, layers = memory.take(going), [tuple(part[going] for part in state) for state in layers]
-            context = self.from_context(torch.bmm(self.attention(memory, layers[-1][0])[:, None], memory.values)[:, 0])
-            layers, readout = self._step(context.add_(step_inputs), layers, lambda rows: rows)
+            weights = self.attention(memory, query(layers[-1][0]))
+            context = from_context(torch.bmm(weights[:, None], memory.values)[:, 0])
+            layers, readout = self._step(context.add_(step_inputs), layers, products, lambda rows: rows)
             hiddens.append(layers[-1][0])
             readouts.append(readout)
         return self._read(torch.cat(readouts), torch.cat(hiddens))
@@ -74,16 +83,21 @@ class Decoder(nn.Module):
         # Equation 4, added in place to what the token and the cue give.
         by_post = inputs.view(*parents.shape, -1)
         by_post.baddbmm_(weights[places].view(*parents.shape, -1).to(inputs), memory.values)
-        layers, readout = self._step(inputs, layers, lambda rows: rows.index_select(0, places))
+        layers, readout = self._step(inputs, layers, self._products(), lambda rows: rows.index_select(0, places))
         return layers, self._read(readout, layers[-1][0])
 
-    def _step(self, inputs: Tensor, layers: list[CellState], to_children: RowWise) -> tuple[list[CellState], Tensor]:
+    def _products(self) -> _Products:
+        return _Products(*([each.at_each_step() for each in stack] for stack in (self.from_state, self.from_below)))
+
+    def _step(
+        self, inputs: Tensor, layers: list[CellState], products: _Products, to_children: RowWise
+    ) -> tuple[list[CellState], Tensor]:
         gates, readout = inputs.split(self.widths, dim=1)
         updated: list[CellState] = []
         for depth, state in enumerate(layers):
             if depth:
-                gates = self.from_below[depth - 1](self.dropout(updated[-1][0]))
-            from_state = to_children(self.from_state[depth](state[0]))
+                gates = products.from_below[depth - 1](self.dropout(updated[-1][0]))
+            from_state = to_children(products.from_state[depth](state[0]))
             updated.append(self.cell.update(gates, from_state, to_children(state[-1])))
         return updated, readout
 

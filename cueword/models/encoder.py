@@ -35,7 +35,8 @@ class Encoder(nn.Module):
         first, *later = inputs.split(packed.batch_sizes.tolist())
         zeros = first.new_zeros(len(first), self.network.hidden_size)
         steps = [self.cell.update(first, state_bias.repeat(len(first), 1), zeros)]
+        from_state = self._from_state.at_each_step(state_weight, state_bias)
         for from_token in later:
             hidden, carried = (steps[-1][part][: len(from_token)] for part in (0, -1))
-            steps.append(self.cell.update(from_token, self._from_state(hidden, state_weight, state_bias), carried))
+            steps.append(self.cell.update(from_token, from_state(hidden), carried))
         return pad_packed_sequence(packed._replace(data=torch.cat([step[0] for step in steps])), batch_first=True)[0]

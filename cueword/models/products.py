@@ -12,6 +12,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
+from cueword.devices import on_host
+from cueword.models.recurring import recurring
+from cueword.models.sharing import RowWise
+
 _PACKED_ROWS = 160  # with more rows than this, the plain product is faster
 
 
@@ -35,6 +39,17 @@ class Products:
             products.append(product(rows, self._packed[tile], _part(bias, *tile), "none", [], ""))
         return torch.cat(products, dim=-1) if len(products) > 1 else products[0]
 
+    def at_each_step(self, weight: Tensor, bias: Tensor | None) -> RowWise:
+        """The product for the steps of one recurrence."""
+        if (
+            weight.requires_grad
+            and torch.is_grad_enabled()
+            and on_host(weight)
+            and not torch.is_autocast_enabled("cpu")
+        ):
+            return recurring(weight, bias)
+        return lambda rows: self(rows, weight, bias)
+
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Products, ()  # packed tensors cannot be copied
 
@@ -46,6 +61,9 @@ class Linear(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         return self._products(input, self.weight, self.bias)
+
+    def at_each_step(self) -> RowWise:
+        return self._products.at_each_step(self.weight, self.bias)
 
 
 class Embedding(nn.Embedding):

@@ -5,7 +5,7 @@ each source has its own columns of those matrices, so its product can be made on
 token's among the rows that hold it, a post's among all steps, a hypothesis's among its children.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -87,7 +87,8 @@ class Decoder(nn.Module):
         return layers, self._read(readout, layers[-1][0])
 
     def _products(self) -> _Products:
-        return _Products(*([each.at_each_step() for each in stack] for stack in (self.from_state, self.from_below)))
+        stacks = cast(list[list[Linear]], [self.from_state, self.from_below])
+        return _Products(*([each.at_each_step() for each in stack] for stack in stacks))
 
     def _step(
         self, inputs: Tensor, layers: list[CellState], products: _Products, to_children: RowWise

@@ -69,6 +69,7 @@ def test_bfloat16_search_scores_stay_near(monkeypatch, kind):
     posts = toys.texts(12, SIZE, 9)
     expected = [best for best, *_ in respond(posts)]
     monkeypatch.setattr(devices, "HOST", "elsewhere")
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its packed products would stay in float32
     monkeypatch.setattr(responder, "lowered_precision", lambda *_: torch.autocast("cpu", torch.bfloat16))
     same = [
         (best, wanted) for (best, *_), wanted in zip(respond(posts), expected, strict=True) if best.ids == wanted.ids

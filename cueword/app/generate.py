@@ -17,9 +17,8 @@ from cueword.systems.system import Response, System
 
 _POSTS_AT_ONCE = 512
 _BYTES_AT_ONCE = 2**20  # also the most that is kept of a line
-_LINE_ENDS = {
-    code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)
-}  # JSON allows them raw; some readers split there
+# JSON allows these raw, but some readers end a line at them.
+_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def generate(system: System, source: Path | None, as_json: bool, choices: dict[str, Any]) -> None:

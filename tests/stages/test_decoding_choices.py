@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import pytest
+
+import cueword
+from cueword.files import read_json
+from cueword.tables import read_table
+from cueword.training.batches import read_posts
+from tests.tiny_project import editing_params, run_stage
+
+
+def decoded():
+    return read_table(Path("data/responses/cwdsv_base-beam3.parquet"))["response"].to_pylist()
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [{"top_k": 9, "top_p": 0.9, "temperature": 2.0, "seed": 7}, {"distinct_first_cues": True, "min_length": 9}],
+)
+def test_choices_in_params_reach_the_pipelines_responses(project, choices):
+    before, posts = decoded(), read_posts(Path("data/pairs/test.parquet")).values()
+    choices = choices | {"banned_words": [before[0][0]]}
+    expected = [each.response for each in cueword.load("data/models/cwdsv_base").respond(posts, **choices)]
+
+    with editing_params() as params:
+        params["systems"]["cwdsv_base"].update(choices)
+    for stage in ("bundle cwdsv_base", "decode cwdsv_base 3", "measure cwdsv_base"):
+        run_stage(project, f"python -m stages.{stage}")
+    assert decoded() == expected != before
+    assert before[0][0] not in "".join(decoded())
+    assert read_json(Path("data/measures/cwdsv_base.json"))["cost"][0]["flops"] > 0

@@ -59,8 +59,8 @@ function_words:  # the words that DVS2S can always say
   min_count: 11  # a function word occurs at least this often
   most_frequent: 700  # taken in place of parts of speech, when the corpus is not Chinese
 
-vectors:
-  file: ""  # word2vec text inside data/word_vectors/; "" trains word2vec for the metrics
+vectors:  # they start the embeddings, and are the table of the embedding metrics
+  file: ""  # word2vec text inside data/word_vectors/; "" trains word2vec
   width: 64  # of trained vectors
   epochs: 30  # passes that word2vec makes
   min_count: 1  # rarer words get no trained vector
@@ -85,8 +85,8 @@ training:  # likewise
   patience: 2  # stop after this many epochs without a lower validation loss
   precision: float32  # or bf16, which is used only on a GPU that has it
 
-# Weights to train. `kind` is s2sa, cwdsv, s2sa_pmi or dvs2s. `start` is embeddings (fresh weights,
-# with vectors.file if given) or weights/MODEL. Any key of `network` or `training` may be added.
+# Weights to train. `kind` is s2sa, cwdsv, s2sa_pmi or dvs2s. `start` is embeddings (fresh weights
+# and the word vectors) or weights/MODEL. Any key of `network` or `training` may be added.
 models:
   s2sa: {kind: s2sa, start: embeddings}
   s2sa_reverse: {kind: s2sa, start: embeddings, reverse: true}  # predicts posts from responses
@@ -98,6 +98,7 @@ models:
     start: weights/s2sa
     content_words: 100  # chosen for each post, besides the function words
     predictor_epochs: 10  # the most passes for the word predictor alone
+    max_epochs: 8  # and for joint training
     joint_rate: 0.1  # joint training's share of the learning rate
     samples: 5  # vocabularies drawn per pair in joint training
     missing_penalty: 5.0  # nats lost for a response's token that its vocabulary lacks

@@ -2,6 +2,7 @@ import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
@@ -41,6 +42,7 @@ def lowered_precision(precision: str, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=lowered)
 
 
+@cache
 def keep_freed_memory() -> None:
     """glibc hands large blocks back to the system when they are freed, and the next step pays to have them cleared."""
     if platform.libc_ver()[0] == "glibc":

@@ -1,4 +1,4 @@
-"""Read or train the word vectors of the embedding metrics. Vectors that are read also start the embeddings."""
+"""Read or train the word vectors, which start the embeddings and are the table of the embedding metrics."""
 
 from pathlib import Path
 
@@ -17,10 +17,9 @@ def main() -> None:
     settings, vocabulary = load("vectors", VectorSettings), Vocabulary.read(Path("data/ids"))
     if settings.file:
         vectors, embeddings = read_tables(Path("data/word_vectors") / settings.file, WORDS, vocabulary)
-        summary = check_vectors("vectors", vectors) + check_vectors("embeddings", embeddings)
     else:
-        vectors, embeddings = train_tables(WORDS, settings)
-        summary = check_vectors("vectors", vectors)
+        vectors, embeddings = train_tables(WORDS, vocabulary, settings)
+    summary = check_vectors("vectors", vectors) + check_vectors("embeddings", embeddings)
 
     for name, table in (("vectors", vectors), ("embeddings", embeddings)):
         with publishing_folder(Path("data") / name) as draft:

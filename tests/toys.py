@@ -77,6 +77,7 @@ def write_ids(ids, labels, kind, size, posts, train, valid):
         save_arrays({name: table.numpy() for name, table in fixed.items()}, labels / TABLES)
 
 
-def write_no_embeddings(folder):
+def write_embeddings(folder, ids=(2, 3), vectors=((1.0, 0.0), (0.0, 1.0))):
     folder.mkdir(parents=True, exist_ok=True)
-    write_table(folder / "embeddings.parquet", pa.table({"id": pa.array([], pa.int32())}))
+    column = pa.array(np.asarray(vectors).tolist(), pa.list_(pa.float32(), len(vectors[0])))
+    write_table(folder / "embeddings.parquet", pa.table({"id": pa.array(ids, pa.int32()), "vector": column}))

@@ -11,21 +11,21 @@ starter:  # a few hundred pairs: proves an install in minutes
   vectors: {width: 64, epochs: 30, min_count: 1}
   network: {embedding: 64, hidden: 128}
   training: {batch_size: 32, learning_rate: 0.005, half_life: 0, decay: 0.5, max_epochs: 8, patience: 2, precision: float32}
-  models: {dvs2s: {content_words: 100, predictor_epochs: 10}}
+  models: {dvs2s: {content_words: 100, predictor_epochs: 10, max_epochs: 8}}
   cost: {posts: 5}
 
 cpu:  # about 300,000 pairs on two cores
   runtime: {device: auto}
   filter: *filtered
   split: {test_posts: 800, valid_posts: 1000}
-  bpe: {merges: 8000, min_count: 5}
+  bpe: {merges: 4000, min_count: 10}
   idf: {max_unknown_rate: 0.05}
   pmi: {min_df: 70}
   vectors: {width: 128, epochs: 5, min_count: 2}
   network: {embedding: 128, hidden: 256}
   training:
-    {batch_size: 128, learning_rate: 0.003, half_life: 3000, decay: 0.5, max_epochs: 4, patience: 2, precision: float32}
-  models: {dvs2s: {content_words: 1000, predictor_epochs: 2}}
+    {batch_size: 128, learning_rate: 0.006, half_life: 1200, decay: 0.5, max_epochs: 2, patience: 2, precision: float32}
+  models: {dvs2s: {content_words: 1000, predictor_epochs: 1, max_epochs: 1}}
   cost: {posts: 50}
 
 paper:  # 4.3 million pairs on a GPU
@@ -38,5 +38,5 @@ paper:  # 4.3 million pairs on a GPU
   vectors: {width: 300, epochs: 1, min_count: 5}
   network: {embedding: 300, hidden: 1024}
   training: {batch_size: 128, learning_rate: 0.0001, half_life: 0, decay: 1.0, max_epochs: 100, patience: 1, precision: bf16}
-  models: {dvs2s: {content_words: 1000, predictor_epochs: 2}}
+  models: {dvs2s: {content_words: 1000, predictor_epochs: 2, max_epochs: 100}}
   cost: {posts: 50}

@@ -4,14 +4,17 @@ from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from cueword.models.batch import Batch, Examples
 from cueword.models.choice import Choice, PrefixChoice
 from cueword.models.prefix import Prefixes
 from cueword.models.products import Linear
-from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State, count_ids, log_frequencies
+from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State, count_ids
 from cueword.models.settings import NetworkSettings
 from cueword.text.vocabulary import EOS
+
+_FITTING_ROUNDS = 200
 
 
 class CWDSV(Seq2Seq):
@@ -28,10 +31,15 @@ class CWDSV(Seq2Seq):
         assert examples.cues is not None
         tokens, cues = examples.responses.append(EOS).values, examples.cues.values
         said = tokens == cues  # each predicted cue is said exactly once
-        cue_counts, token_counts = count_ids(cues[said], self.size), count_ids(tokens[~said], self.size)
-        self.cue_bias.data.copy_(log_frequencies(cue_counts))
-        self.token_bias.data.copy_(log_frequencies(token_counts))
-        self.say_cue_now.bias.data.fill_(((cue_counts[EOS + 1 :].sum() + 1) / (token_counts.sum() + 1)).log())
+        predicted, unsaid = count_ids(cues[said], self.size), count_ids(tokens[~said], self.size)
+        # A cue, once said, ends the prefix of the next. The first cue's prefix is the whole vocabulary.
+        prefix_ends = predicted.clone()
+        prefix_ends[EOS], prefix_ends[-1] = 0, prefix_ends[-1] + len(examples)
+        self.cue_bias.data.copy_(_likeliest_biases(predicted, prefix_ends))
+        # The token head never offers EOS, so that place stands for "say the cue now". Its prefixes end below the cue.
+        unsaid[EOS], prefix_ends = predicted[EOS + 1 :].sum(), pad(count_ids(cues, self.size)[EOS + 1 :], (0, 1))
+        self.token_bias.data.copy_(_likeliest_biases(unsaid, prefix_ends))
+        self.say_cue_now.bias.data.copy_(self.token_bias.data[EOS])
 
     def force(self, batch: Batch) -> list[tuple[PrefixChoice, Tensor]]:
         for_cue, for_token = self.forced_readout(batch, batch.last_cues).chunk(2, dim=1)
@@ -66,3 +74,17 @@ class CWDSV(Seq2Seq):
         cue_logits = (features * embedded).sum(1) + self.say_cue_now(features)[:, 0]
         prefixes = Prefixes(features, self.embedding, self.token_bias, cues * latest.live, EOS + 1, bounds)
         return PrefixChoice(prefixes, cues, cue_logits)
+
+
+def _likeliest_biases(chosen: Tensor, prefix_ends: Tensor) -> Tensor:
+    """The biases that best explain how often each id was chosen, given how many prefixes ended at each.
+
+    Log frequencies would undervalue rare ids, which are seldom on offer. This is Hunter's (2004) iteration for
+    choices among subsets, with one more choice of each id from the whole vocabulary.
+    """
+    chosen, prefix_ends = chosen + 1, prefix_ends.clone()
+    prefix_ends[-1] += len(chosen)
+    weights = chosen
+    for _ in range(_FITTING_ROUNDS):
+        weights = chosen / (prefix_ends / weights.cumsum(0)).flip(0).cumsum(0).flip(0)
+    return (weights / weights.sum()).log()

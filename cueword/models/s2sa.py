@@ -9,7 +9,7 @@ from torch import Tensor
 from cueword.models.batch import Batch, Examples
 from cueword.models.choice import Choice, PrefixChoice
 from cueword.models.prefix import Prefixes
-from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State, count_ids, log_frequencies
+from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State, count_ids
 from cueword.models.settings import NetworkSettings
 from cueword.text.vocabulary import EOS
 
@@ -28,7 +28,7 @@ class S2SA(Seq2Seq):
     def start_biases(self, examples: Examples) -> None:
         counts = count_ids(examples.responses.values, self.size)
         counts[EOS] = len(examples)
-        self.token_bias.data.copy_(log_frequencies(counts))
+        self.token_bias.data.copy_(((counts + 1) / (counts + 1).sum()).log())
 
     def force(self, batch: Batch) -> list[tuple[PrefixChoice, Tensor]]:
         readout = self.forced_readout(batch, batch.cues)

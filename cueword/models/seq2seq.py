@@ -95,7 +95,7 @@ class Seq2Seq(nn.Module, ABC):
 
     @abstractmethod
     def start_biases(self, examples: Examples) -> None:
-        """Start each head at the log frequencies of its labels."""
+        """Start each head at the biases that best explain its labels by themselves."""
 
     @abstractmethod
     def force(self, batch: Batch) -> list[tuple[PrefixChoice, Tensor]]:
@@ -154,7 +154,3 @@ class Seq2Seq(nn.Module, ABC):
 def count_ids(ids: Integers, size: int) -> Tensor:
     chunks = np.array_split(ids, len(ids) // 10**7 + 1)  # bincount widens all it is given to 64 bits
     return torch.from_numpy(sum((np.bincount(chunk, minlength=size) for chunk in chunks), np.zeros(size)))
-
-
-def log_frequencies(counts: Tensor) -> Tensor:
-    return ((counts + 1) / (counts + 1).sum()).log()

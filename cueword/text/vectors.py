@@ -20,6 +20,7 @@ from cueword.text.given_files import given_path
 from cueword.text.vector_file import VectorFile
 from cueword.text.vocabulary import Vocabulary
 
+Vector = NDArray[np.float32]
 _SIDES = ("post", "response")
 
 
@@ -44,7 +45,7 @@ def read_tables(path: Path, words: Path, vocabulary: Vocabulary) -> tuple[pa.Tab
     file = VectorFile(path)
     found = file.read({text.strip(" ") for text in (*corpus, *vocabulary.texts)})
     by_word = {word: found[key] for word in corpus if (key := word.strip(" ")) in found}
-    by_id = {index: found[key] for (text, _), index in vocabulary.ids.items() if (key := text.strip(" ")) in found}
+    by_id = _by_id(found, vocabulary)
     if not by_word or not by_id:
         raise CuewordError(f"vectors.file: {path} has none of the corpus's words. Is it for another language?")
     share = vocabulary.counts[list(by_id)].sum() / vocabulary.counts.sum()
@@ -52,8 +53,8 @@ def read_tables(path: Path, words: Path, vocabulary: Vocabulary) -> tuple[pa.Tab
     return _table("word", pa.string(), by_word, file.width), _table("id", pa.int32(), by_id, file.width)
 
 
-def train_tables(words: Path, settings: VectorSettings) -> tuple[pa.Table, pa.Table]:
-    """word2vec on the training split, and no embeddings, which then start at random."""
+def train_tables(words: Path, vocabulary: Vocabulary, settings: VectorSettings) -> tuple[pa.Table, pa.Table]:
+    """word2vec on the training split: its vectors for the words, and for the vocabulary's ids."""
     from gensim.models import Word2Vec  # a second to import, and not needed with the user's own file
 
     # Only one worker gives the same vectors every time.
@@ -65,7 +66,14 @@ def train_tables(words: Path, settings: VectorSettings) -> tuple[pa.Table, pa.Ta
         raise CuewordError(f"vectors.min_count: no word occurs {settings.min_count} times; lower it")
     model.train(sentences, total_examples=model.corpus_count, epochs=settings.epochs)
     by_word = {word: model.wv[word] for word in model.wv.index_to_key}
-    return _table("word", pa.string(), by_word, settings.width), _table("id", pa.int32(), {}, 1)
+    # word2vec lists the commonest first, and its vector is the one kept where words differ by spaces alone.
+    by_id = _by_id({word.strip(" "): vector for word, vector in reversed(by_word.items())}, vocabulary)
+    return _table("word", pa.string(), by_word, settings.width), _table("id", pa.int32(), by_id, settings.width)
+
+
+def _by_id(found: Mapping[str, Vector], vocabulary: Vocabulary) -> dict[int, Vector]:
+    """A part of a word takes the vector of the word that is spelt like it."""
+    return {index: found[key] for (text, _), index in vocabulary.ids.items() if (key := text.strip(" ")) in found}
 
 
 class _Sentences:
@@ -93,12 +101,7 @@ def _raw_batches(path: Path) -> Iterator[pa.RecordBatch]:
     return (batch.filter(pc.invert(batch["extra"])) for batch in read_batches(path))
 
 
-def _table(
-    key: str,
-    key_type: pa.DataType,
-    vectors: Mapping[str, NDArray[np.float32]] | Mapping[int, NDArray[np.float32]],
-    width: int,
-) -> pa.Table:
+def _table(key: str, kind: pa.DataType, vectors: Mapping[str, Vector] | Mapping[int, Vector], width: int) -> pa.Table:
     keys, rows = zip(*sorted(vectors.items()), strict=True) if vectors else ((), ())
     column = pa.FixedSizeListArray.from_arrays(np.array(rows, np.float32).ravel(), width)
-    return pa.table({key: pa.array(keys, key_type), "vector": column})
+    return pa.table({key: pa.array(keys, kind), "vector": column})

@@ -5,19 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
 
-from cueword.errors import CuewordError
 from cueword.files import checksums, fingerprint, publishing_folder, write_json
-from cueword.models.batch import Examples
-from cueword.models.kinds import KINDS, WEIGHTS, read_tables, save_model
-from cueword.models.seq2seq import Seq2Seq
+from cueword.models.kinds import KINDS, read_tables, save_model
 from cueword.models.settings import NetworkSettings
-from cueword.tables import read_table, row_count
+from cueword.tables import row_count
 from cueword.training.batches import read_examples
 from cueword.training.loop import Trainer
 from cueword.training.settings import TrainingSettings
 from cueword.training.sitting import Sitting
+from cueword.training.start import start_model
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class Job:
     recipe: Recipe
     ids: Path
     labels: Path
-    start: Path  # another model's weights, or a table of embeddings that may be empty
+    start: Path  # another model's weights, or a table of word vectors by id
 
     def fingerprint(self) -> str:
         """Of all that decides the course of the run. The epoch limit decides only where it stops."""
@@ -53,7 +50,7 @@ class Job:
         size = row_count(self.ids / "vocabulary.parquet")
         model = KINDS[recipe.kind](recipe.network, size, read_tables(self.labels))
         train, valid = (model.view(read_examples(self.ids, self.labels, split)) for split in ("train", "valid"))
-        self._initialise(model, train)
+        start_model(model, train, self.start)
         trainer = Trainer(model.to(sitting.team.device), train, valid, recipe.training, sitting)
         finished = trainer.run()
         if sitting.team.leads:
@@ -61,15 +58,3 @@ class Job:
                 save_model(model, draft)
                 write_json(draft / "history.json", trainer.progress.history)
         return finished
-
-    def _initialise(self, model: Seq2Seq, examples: Examples) -> None:
-        model.start_biases(examples)
-        if (self.start / WEIGHTS).exists():
-            model.load_state_dict(load_file(self.start / WEIGHTS), strict=False)  # what it lacks stays fresh
-        elif len(table := read_table(self.start / "embeddings.parquet")):
-            vectors = torch.tensor(table["vector"].combine_chunks().flatten().to_numpy()).view(len(table), -1)
-            if vectors.shape[1] != model.settings.embedding:
-                raise CuewordError(f"the word vectors are {vectors.shape[1]} wide, not {model.settings.embedding}")
-            weight = model.embedding.weight.data
-            weight *= vectors.std() / weight.std()  # tokens without a vector start on the same scale
-            weight[torch.tensor(table["id"].to_numpy())] = vectors

@@ -120,9 +120,18 @@ def test_bfloat16_keeps_the_loss_and_the_direction_of_its_gradient(kind):
     assert torch.cosine_similarity(results[0][1], results[1][1], dim=0) > 0.99
 
 
-def test_biases_start_at_the_log_frequencies_of_their_labels():
-    model = toys.model("cwdsv", 5)
-    model.start_biases(toys.examples([[2], [2]], [[3, 4, 3, 4], [2, 3]]))
-    # Predicted cues: 4 4 EOS, and 3 EOS. Other tokens: 3 3, and 2. Each count is smoothed by one.
-    assert model.cue_bias.exp().tolist() == pytest.approx([3 / 10, 1 / 10, 1 / 10, 2 / 10, 3 / 10])
-    assert model.token_bias.exp().tolist() == pytest.approx([1 / 8, 1 / 8, 2 / 8, 3 / 8, 1 / 8])
+@pytest.mark.parametrize("kind", ["s2sa", "cwdsv"])
+def test_biases_start_where_the_loss_of_a_model_that_has_nothing_else_is_level(kind):
+    model, responses = toys.model(kind, 12), toys.texts(3000, 12, 6)
+    for parameter in model.parameters():
+        parameter.data.zero_()
+    pairs = toys.examples([[2]] * len(responses), responses)
+    biases = [parameter for name, parameter in model.named_parameters() if name.endswith(("_bias", "now.bias"))]
+
+    def steepest():
+        loss = model.log_probs(toys.whole_batch(pairs.posts.to_lists(), responses)).mean()
+        return float(torch.cat(torch.autograd.grad(loss, biases)).abs().max())
+
+    assert steepest() > 0.05
+    model.start_biases(pairs)
+    assert steepest() < 0.001  # not 0, since counts are smoothed

@@ -25,12 +25,17 @@ def test_a_file_gives_whole_words_to_the_metrics_and_tokens_to_the_models(tmp_pa
         vectors.main()
 
 
-def test_trained_vectors_see_neither_held_out_nor_extra_pairs(tmp_path):
+def test_trained_vectors_see_neither_held_out_nor_extra_pairs_and_reach_the_tokens(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     train, settings = [(["下雨", "了"], ["带", "伞", ", "])] * 3, VectorSettings(width=4, min_count=1)
-    write_words(tmp_path / "a", train)
+    vocabulary = build_ids(tmp_path, train, train, merges=1)
     write_words(tmp_path / "b", train, [(["晴"], ["伞"])], extra=[(["雪"], ["伞"])])
-    (first, embeddings), (second, _) = (train_tables(tmp_path / name / "data/words", settings) for name in "ab")
-    assert first.equals(second) and not len(embeddings)
-    assert first["word"].to_pylist() == sorted(["下雨", "了", "带", "伞", ", "])
+    folders = (tmp_path / "data/words", tmp_path / "b/data/words")
+    (first, embeddings), (second, _) = (train_tables(folder, vocabulary, settings) for folder in folders)
+    assert first.equals(second)
+    by_word = dict(zip(*first.to_pydict().values(), strict=True))
+    assert list(by_word) == sorted(["下雨", "了", "带", "伞", ", "])
+    by_token = {vocabulary.token(row["id"]): row["vector"] for row in embeddings.to_pylist()}
+    assert by_token["伞"] == by_word["伞"] != by_token["了"] == by_word["了"]
     with pytest.raises(CuewordError, match=r"vectors\.min_count"):
-        train_tables(tmp_path / "a/data/words", VectorSettings(min_count=9))
+        train_tables(folders[0], vocabulary, VectorSettings(min_count=9))

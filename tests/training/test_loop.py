@@ -6,9 +6,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pytest
-import torch
 
 from cueword.errors import CuewordError
 from cueword.files import read_json
@@ -16,7 +14,6 @@ from cueword.models.kinds import KINDS, load_model
 from cueword.resuming import resume_folder
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
-from cueword.tables import write_table
 from cueword.training import checkpoint
 from cueword.training.batches import pair_log_probs, shuffled_batches
 from cueword.training.job import Job, Recipe
@@ -32,7 +29,7 @@ RESPONSES = [[39 - index, 2 + index % 5, 10 + index, 3][: 2 + index % 3] for ind
 
 def make_job(folder, kind="cwdsv", network=None, valid=RESPONSES, posts=POSTS, train=RESPONSES, **training):
     toys.write_ids(folder / "ids", folder / "labels", kind, SIZE, posts, train, valid)
-    toys.write_no_embeddings(folder / "start")
+    toys.write_embeddings(folder / "start")
     settings = KINDS[kind].Settings(**{"embedding": 24, "hidden": 32} | (network or {}))
     training = TrainingSettings(**{"batch_size": 4, "learning_rate": 0.02, "max_epochs": 4} | training)
     return Job(Recipe(kind, "embeddings", settings, training), folder / "ids", folder / "labels", folder / "start")
@@ -194,20 +191,9 @@ def test_other_parameters_data_or_code_never_share_a_checkpoint(tmp_path, monkey
     assert len(list((tmp_path / "resume").iterdir())) == 3
 
 
-def test_given_vectors_start_the_embeddings_and_a_nan_stops_the_run(tmp_path):
-    def start_from(values):
-        vectors = pa.FixedSizeListArray.from_arrays(np.asarray(values, np.float32), 24)
-        write_table(
-            tmp_path / "start/embeddings.parquet", pa.table({"id": pa.array([7], pa.int32()), "vector": vectors})
-        )
-
-    job = make_job(tmp_path, learning_rate=1e-9)
-    start_from(np.linspace(-1, 1, 24))
-    run(job, tmp_path / "good")
-    torch.testing.assert_close(
-        load_model(tmp_path / "good/weights", toys.CPU).embedding.weight[7], torch.linspace(-1, 1, 24)
-    )
-    start_from([np.nan] * 24)
+def test_a_nan_stops_the_run(tmp_path):
+    job = make_job(tmp_path)
+    toys.write_embeddings(job.start, [7], [[np.nan] * 24])
     with pytest.raises(CuewordError, match="diverged"):
         run(job, tmp_path / "bad")
     assert not (tmp_path / "bad/weights").exists()

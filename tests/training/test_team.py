@@ -39,7 +39,7 @@ def ids_only(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     posts, responses = toys.texts(57, 40, 6), toys.texts(57, 40, 6, seed=1)
     toys.write_ids(Path("data/ids"), Path("data/labels/cwdsv"), "cwdsv", 40, posts, responses, responses[:20])
-    toys.write_no_embeddings(Path("data/embeddings"))
+    toys.write_embeddings(Path("data/embeddings"))
     edit_params(Path("params.yaml"), {"network": {"dropout": 0.0}, "training": {"batch_size": 7, "max_epochs": 3}})
 
 

@@ -1,0 +1,35 @@
+"""Where a model's weights start: another model's weights, or word vectors."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
+from cueword.models.batch import Examples
+from cueword.models.kinds import WEIGHTS
+from cueword.models.seq2seq import Seq2Seq
+from cueword.tables import read_table
+
+_VECTOR_STD = 0.25  # features are at most 1, so smaller vectors cannot give confident logits until they have grown
+
+
+def start_model(model: Seq2Seq, examples: Examples, start: Path) -> None:
+    """Whatever the folder `start` has nothing for stays random."""
+    model.start_biases(examples)
+    if (start / WEIGHTS).exists():
+        model.load_state_dict(load_file(start / WEIGHTS), strict=False)
+    else:
+        table = read_table(start / "embeddings.parquet")
+        vectors = _standardised(table["vector"], model.settings.embedding)
+        model.embedding.weight.data[table["id"].to_pylist(), : vectors.shape[1]] = vectors
+
+
+def _standardised(column: pa.ChunkedArray, width: int) -> Tensor:
+    """Centred, since what all vectors share tells no words apart, and on one scale whatever their source."""
+    vectors = torch.tensor(column.combine_chunks().flatten().to_numpy()).view(len(column), -1)
+    vectors -= vectors.mean(0)
+    if vectors.shape[1] > width:  # the principal components keep the most
+        vectors = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[:width].T
+    return vectors * _VECTOR_STD / vectors.std(correction=0).clamp(min=1e-12)

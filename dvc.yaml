@@ -130,15 +130,16 @@ stages:
 
   decode:
     matrix: {system: "${systems}", beam: "${beams}"}
-    desc: Answer the test posts
+    desc: Answer the held-out posts
     cmd: python -m stages.decode ${item.system} ${item.beam}
-    deps: ["data/models/${item.system}", data/ids/test.parquet,
+    deps: ["data/models/${item.system}", "data/ids/${scored_split}.parquet",
       stages/decode.py, cueword/contracts/responses.py, cueword/contracts/suite.py, cueword/corpus/cleaning.py,
       cueword/corpus/patterns.py, cueword/corpus/spacing.py, cueword/devices.py, cueword/errors.py, cueword/files.py,
       cueword/limits.py, cueword/models, cueword/processes.py, cueword/resuming.py, cueword/runtime.py,
       cueword/search, cueword/settings.py, cueword/shards.py, cueword/systems/bundle.py, cueword/systems/decoding.py,
       cueword/systems/responses.py, cueword/tables.py, cueword/text/arrays.py, cueword/text/ragged.py,
       cueword/text/vocabulary.py, cueword/text/words.py, cueword/training/batches.py]
+    params: [scored_split]
     outs:
       - data/responses/${item.system}-beam${item.beam}.parquet
       - data/checks/decode-${item.system}-beam${item.beam}.json
@@ -148,25 +149,26 @@ stages:
     do:
       desc: Measure likelihood, accuracy by step and the cost of decoding
       cmd: python -m stages.measure ${key}
-      deps: ["data/models/${key}", data/ids/test.parquet, data/labels/cwdsv/test.parquet,
+      deps: ["data/models/${key}", "data/ids/${scored_split}.parquet",
+        "data/labels/cwdsv/${scored_split}.parquet",
         stages/measure.py, cueword/corpus/cleaning.py, cueword/corpus/patterns.py, cueword/corpus/spacing.py,
         cueword/devices.py, cueword/errors.py, cueword/evaluation/cost.py, cueword/evaluation/teacher_forcing.py,
         cueword/files.py, cueword/limits.py, cueword/models, cueword/processes.py, cueword/runtime.py, cueword/search,
         cueword/settings.py, cueword/shards.py, cueword/systems/bundle.py, cueword/systems/decoding.py,
         cueword/systems/responses.py, cueword/tables.py, cueword/text/arrays.py, cueword/text/ragged.py,
         cueword/text/vocabulary.py, cueword/text/words.py, cueword/training/batches.py]
-      params: [cost, beams]
+      params: [cost, scored_split, beams]
       outs: ["data/measures/${key}.json"]
 
   bertscore:
     desc: Score all responses with one pass of BERT
     cmd: python -m stages.bertscore
-    deps: [data/responses, data/pairs/test.parquet,
+    deps: [data/responses, "data/pairs/${scored_split}.parquet",
       stages/bertscore.py, cueword/contracts/bertscore.py, cueword/contracts/suite.py, cueword/devices.py,
       cueword/errors.py, cueword/evaluation/bert_model.py, cueword/evaluation/bertscore.py,
       cueword/evaluation/catalogue.py, cueword/evaluation/held_out.py, cueword/files.py, cueword/limits.py,
       cueword/processes.py, cueword/runtime.py, cueword/settings.py, cueword/shards.py, cueword/tables.py]
-    params: [bertscore, systems, beams]
+    params: [bertscore, systems, scored_split, beams]
     outs: [data/bertscore, data/checks/bertscore.json]
 
   ratings:
@@ -184,7 +186,7 @@ stages:
     desc: Compute every metric, its interval, and its test against the baseline
     cmd: python -m stages.metrics
     deps: [data/responses, data/bertscore, data/measures, data/vectors, data/rated/ratings.parquet,
-      data/pairs/test.parquet, data/words/test.parquet, data/ids/vocabulary.parquet,
+      "data/pairs/${scored_split}.parquet", "data/words/${scored_split}.parquet", data/ids/vocabulary.parquet,
       stages/metrics.py, cueword/contracts/metrics.py, cueword/contracts/suite.py, cueword/corpus/cleaning.py,
       cueword/corpus/patterns.py, cueword/corpus/spacing.py, cueword/corpus/texts.py, cueword/errors.py,
       cueword/evaluation/bleu.py, cueword/evaluation/catalogue.py, cueword/evaluation/diversity.py,
@@ -193,7 +195,7 @@ stages:
       cueword/evaluation/signature.py, cueword/evaluation/significance.py, cueword/files.py, cueword/limits.py,
       cueword/ratings/agreement.py, cueword/ratings/answers.py, cueword/ratings/scoring.py,
       cueword/ratings/settings.py, cueword/settings.py, cueword/tables.py]
-    params: [significance, ratings, systems, beams]
+    params: [significance, ratings, systems, scored_split, beams]
     outs:
       - reports/metrics.json: {cache: false}
       - reports/significance.json: {cache: false}
@@ -205,10 +207,11 @@ stages:
     desc: Write the page, the summary and the tables behind the plots
     cmd: python -m stages.report
     deps: [reports/metrics.json, reports/significance.json, reports/signature.json, data/rated/faults.json,
-      data/measures, data/responses, data/weights, data/checks, data/cleaning.json, data/pairs/test.parquet,
+      data/measures, data/responses, data/weights, data/checks, data/cleaning.json,
+      "data/pairs/${scored_split}.parquet",
       stages/report.py, cueword/errors.py, cueword/evaluation/catalogue.py, cueword/files.py, cueword/limits.py,
       cueword/report, cueword/settings.py, cueword/tables.py]
-    params: [report, models, systems, beams]
+    params: [report, models, systems, scored_split, beams]
     outs:
       - reports/index.html
       - reports/summary.md: {cache: false}

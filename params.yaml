@@ -37,7 +37,7 @@ filter:  # which pairs are dropped; a limit of 0 is no limit
 split:
   seed: 1  # orders the posts before some are held out
   test_posts: 45  # posts held out for the report
-  valid_posts: 45  # posts held out for early stopping
+  valid_posts: 45  # posts held out for early stopping and tuning
   max_references: 4  # responses kept for each held-out post
 
 segment:
@@ -130,7 +130,8 @@ systems:
   cwdsv_enhanced: {model: cwdsv_enhanced, helper: cwdsv_enhanced}
   dvs2s: {model: dvs2s, helper: dvs2s}
 
-beams: [5, 10]  # every system answers the test posts at each of these
+scored_split: test  # the posts that are answered and scored: test, or valid while you tune
+beams: [5, 10]  # every system answers them at each of these
 
 cost:
   beams: [1, 20]  # counted as well as `beams`, for the figure
@@ -175,6 +176,7 @@ flows:  # for `python -m pipelines`; docs/scheduling.md explains them
   source: HEAD  # the branch or commit whose committed code and parameters refresh builds
   results_branch: results  # where refresh commits accepted runs
   baseline: ""  # a commit or tag that every run is also gated against; "" is the first accepted run
+  sweep_overrides: [scored_split=valid]  # set in every experiment of a sweep, unless its grid has the key
   seed_key: training.seed  # the parameter that a sweep sets to each seed
   seeds: [1, 2, 3]  # of a sweep, unless it is given others
   sweep_metrics: [bertscore_l9, distinct_2]  # the columns of a sweep's table, likewise

@@ -35,15 +35,16 @@ def sweep(
     project = Project.here()
     settings = project.settings
     points = _points(grid or [], settings.seed_key)
+    fixed = [each for each in settings.sweep_overrides if _key(each) not in map(_key, grid or [])]
     seeding = [f"{settings.seed_key}={seed}" for seed in dict.fromkeys(seeds or settings.seeds)]
     results: dict[str, dict[str, Metrics]] = defaultdict(dict)  # by point, then by experiment
     failures = []
     with project.alone("sweep"):
         experiments = Experiments(project)
         for point in points:
-            experiments.check([*point, seeding[0]])
+            experiments.check([*point, *fixed, seeding[0]])
         for point, seed in ((point, seed) for point in points for seed in seeding):
-            name = experiments.name(overrides := [*point, seed])
+            name = experiments.name(overrides := [*point, *fixed, seed])
             try:
                 if experiments.commit(name):
                     get_run_logger().info("%s has already run, as %s", " ".join(overrides), name)
@@ -56,6 +57,8 @@ def sweep(
                 results[" ".join(point) or "as it is"][name] = scores
     summary = summarise(results, metrics or settings.sweep_metrics) if results else ""
     if summary:
+        if fixed:
+            summary += f"\n\nEvery experiment had {artifacts.plain(' '.join(fixed))}."
         artifacts.publish("sweep", "Mean ± standard deviation across seeds.", summary)
     if failures:
         total = len(points) * len(seeding)
@@ -63,8 +66,12 @@ def sweep(
     return summary
 
 
+def _key(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
 def _points(grid: Sequence[str], seed_key: str) -> list[list[str]]:
-    keys = [axis.partition("=")[0].lstrip("+~") for axis in grid]
+    keys = list(map(_key, grid))
     if seed_key in keys:
         raise FlowError(f"give the values of {seed_key} as seeds, with --seed")
     if len(set(keys)) < len(keys):

@@ -14,27 +14,27 @@ from cueword.files import publishing_folder, write_json
 from cueword.runtime import RuntimeSettings
 from cueword.settings import load, read_params
 from cueword.shards import spreading
-from cueword.tables import write_table
+from cueword.tables import split_file, write_table
 
 
 def main() -> None:
     from cueword.contracts.bertscore import check_bertscore, schema  # not at the top, which every worker imports
 
     settings, runtime = load("bertscore", BertSettings), load("runtime", RuntimeSettings)
-    runs = runs_of(read_params())
-    test = read_held_out(Path("data/pairs/test.parquet"))
-    responses = [test.read_responses(Path("data/responses"), run)["response"] for run in runs]
+    runs = runs_of(params := read_params())
+    held_out = read_held_out(split_file(Path("data/pairs"), params["scored_split"]))
+    responses = [held_out.read_responses(Path("data/responses"), run)["response"] for run in runs]
 
     model = locate_bert(settings)
     bert = BertSource(model.absolute(), bert_identity(settings, model), settings.layers, runtime.device)
     with spreading(runtime, on_gpu=choose_device(runtime.device).type == "cuda") as spread:
-        by_run = bert_scores(bert, responses, test.references, spread)
+        by_run = bert_scores(bert, responses, held_out.references, spread)
     scores = pd.concat(
-        pd.DataFrame(by_post, columns=settings.metrics).assign(run=str(run), post_id=test.ids)
+        pd.DataFrame(by_post, columns=settings.metrics).assign(run=str(run), post_id=held_out.ids)
         for run, by_post in zip(runs, by_run, strict=True)
     )
 
-    summary = check_bertscore(scores, settings.metrics, len(runs), test.ids)
+    summary = check_bertscore(scores, settings.metrics, len(runs), held_out.ids)
     with publishing_folder(Path("data/bertscore")) as folder:
         table = pa.Table.from_pandas(scores, schema(settings.metrics), preserve_index=False)
         write_table(folder / "scores.parquet", table.replace_schema_metadata())

@@ -13,7 +13,7 @@ from cueword.files import publishing_folder, read_json, write_json, write_text
 from cueword.ratings.scoring import rate
 from cueword.ratings.settings import RatingSettings
 from cueword.settings import load, read_params
-from cueword.tables import read_table
+from cueword.tables import read_table, split_file
 
 VECTORS = Path("data/vectors/vectors.parquet")
 VOCABULARY = Path("data/ids/vocabulary.parquet")
@@ -21,28 +21,27 @@ VOCABULARY = Path("data/ids/vocabulary.parquet")
 
 def main() -> None:
     settings, rating = load("significance", SignificanceSettings), load("ratings", RatingSettings)
-    runs = runs_of(read_params())
-    test = read_held_out(Path("data/pairs/test.parquet"))
-    words = read_held_out(Path("data/words/test.parquet"))
-    responses = {run: test.read_responses(Path("data/responses"), run) for run in runs}
+    runs, split = runs_of(params := read_params()), params["scored_split"]
+    held_out, words = (read_held_out(split_file(Path(folder), split)) for folder in ("data/pairs", "data/words"))
+    responses = {run: held_out.read_responses(Path("data/responses"), run) for run in runs}
     measures = {run.system: read_json(Path(f"data/measures/{run.system}.json")) for run in runs}
     bert = read_json(Path("data/bertscore/model.json"))["bert"]
 
-    beam = rating.rated_beam(read_params()["beams"])
+    beam = rating.rated_beam(params["beams"])
     said = {run.system: responses[run]["response"] for run in runs if run.beam == f"beam{beam}"}
-    rated = rate(read_table(Path("data/rated/ratings.parquet")), test.posts, said, beam, rating)
-    scorer = Scorer(test, words, Path("data/bertscore/scores.parquet"), VECTORS, VOCABULARY)
+    rated = rate(read_table(Path("data/rated/ratings.parquet")), held_out.posts, said, beam, rating)
+    scorer = Scorer(held_out, words, Path("data/bertscore/scores.parquet"), VECTORS, VOCABULARY)
     tables = scorer.score(responses, measures, rated.counts)
-    summary = check_scores(tables, len(test.ids))
+    summary = check_scores(tables, len(held_out.ids))
     estimated = {run: estimators(table) for run, table in tables.items()}
     metrics = metric_values(estimated, measures, rated.agreement)
-    tests = significance(estimated, len(test.ids), settings) | {"ratings": rated.coverage}
+    tests = significance(estimated, len(held_out.ids), settings) | {"split": split, "ratings": rated.coverage}
     summary += check_metrics(metrics, tests)
 
     with publishing_folder(Path("reports/scores")) as folder:
         for run, table in tables.items():
             write_text(folder / f"{run}.tsv", to_text(table))
-    write_json(Path("reports/signature.json"), signature(test, words, bert, VECTORS, VOCABULARY))
+    write_json(Path("reports/signature.json"), signature(held_out, words, bert, VECTORS, VOCABULARY))
     write_json(Path("reports/significance.json"), tests)
     write_json(Path("reports/metrics.json"), metrics)
     write_json(Path("data/checks/metrics.json"), summary)

@@ -11,6 +11,7 @@ from cueword.report.run import Lineup, read_checks, read_scores
 from cueword.report.scoreboard import tabulate
 from cueword.report.settings import ReportSettings
 from cueword.settings import load, read_params
+from cueword.tables import split_file
 
 DATA = Path("data")
 REPORTS = Path("reports")
@@ -18,7 +19,7 @@ REPORTS = Path("reports")
 
 def main() -> None:
     settings = load("report", ReportSettings)
-    lineup = Lineup.of(read_params())
+    lineup = Lineup.of(params := read_params())
     scores = read_scores(REPORTS, lineup)
     measures = {system: read_json(DATA / "measures" / f"{system}.json") for system in lineup.systems}
     histories = {model: read_json(DATA / "weights" / model / "history.json") for model in lineup.models}
@@ -31,7 +32,8 @@ def main() -> None:
     }
     cleaning, checks = read_json(DATA / "cleaning.json"), read_checks(DATA / "checks", lineup)
     report = Report(settings, lineup, scores, tables, cleaning, checks)
-    examples = first_examples(DATA / "pairs/test.parquet", DATA / "responses", lineup, settings.examples)
+    pairs = split_file(DATA / "pairs", params["scored_split"])
+    examples = first_examples(pairs, DATA / "responses", lineup, settings.examples)
     page, summary = report.page(examples, read_json(DATA / "rated/faults.json")), report.summary()
 
     with publishing_folder(REPORTS / "plots") as plots:

@@ -65,6 +65,7 @@ def shrink(root):
                 "dvs2s": {"kind": "dvs2s", "start": "weights/s2sa", "content_words": 10, "predictor_epochs": 1},
             },
             "search": {"beam": 3, "max_length": 14},
+            "scored_split": "test",
             "beams": [3],
             "cost": {"beams": [], "posts": 1},
             "bertscore": {"model": str(bert), "layers": [2]},

@@ -21,6 +21,7 @@ from cueword.ratings.reading import SKIPPED_SUFFIXES, sheet_files
 from cueword.ratings.returns import Returns, read_returns
 from cueword.ratings.settings import RatingSettings
 from cueword.settings import load, read_params
+from cueword.tables import split_file
 
 SHEETS, KEYS = DATA / "ratings", DATA / "rating_keys"
 
@@ -70,9 +71,10 @@ def _responses(settings: RatingSettings) -> tuple[list[str], dict[str, list[str]
     params = read_params()
     beam = settings.rated_beam(params["beams"])
     try:
-        test = read_held_out(DATA / "pairs/test.parquet")
+        held_out = read_held_out(split_file(DATA / "pairs", params["scored_split"]))
         runs = [Run(system, f"beam{beam}") for system in params["systems"]]
-        return test.posts, {run.system: test.read_responses(DATA / "responses", run)["response"] for run in runs}
+        said = {run.system: held_out.read_responses(DATA / "responses", run)["response"] for run in runs}
+        return held_out.posts, said
     except FileNotFoundError:
         raise CuewordError(f"not every system has responses at beam {beam} yet: run `dvc repro` first") from None
 

@@ -50,11 +50,11 @@ def _changed_responses(old: Revision, new: Revision, count: int) -> list[Result]
     changes = most_changed(old.snapshot, new.snapshot, count)
     if not changes:
         return []
-    if not (path := new.data("data/pairs/test.parquet")):
+    if not (path := new.data(f"data/pairs/{new.snapshot.params['scored_split']}.parquet")):
         return None
-    test = read_held_out(path)
-    names = Pseudonyms(test)
-    posts = {names.post(post): post for post in test.posts}
+    held_out = read_held_out(path)
+    names = Pseudonyms(held_out)
+    posts = {names.post(post): post for post in held_out.posts}
 
     def texts(side: Revision, run: Run, row: int) -> tuple[str | None, str | None]:
         """Looked up by pseudonym, so a file that is out of step with the scores shows nothing."""

@@ -26,6 +26,7 @@ class FlowSettings:
     source: str = bounded("HEAD", min_length=1)
     results_branch: str = "results"
     baseline: str = ""
+    sweep_overrides: tuple[str, ...] = ("scored_split=valid",)  # so that nothing is tuned on the test posts
     seed_key: str = bounded("training.seed", min_length=1)
     seeds: tuple[int, ...] = bounded((1, 2, 3), min_length=1)
     sweep_metrics: tuple[str, ...] = bounded(("bertscore_l9", "distinct_2"), min_length=1)

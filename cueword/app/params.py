@@ -66,9 +66,11 @@ def check_params(data: Path) -> None:
     params = read_params()
     if (version := params.get("format_version")) != FORMAT_VERSION:
         raise CuewordError(f"format_version: params.yaml has {version!r}, and this cueword reads {FORMAT_VERSION}")
-    refuse_unknown(params, [*SECTIONS, "format_version", "models", "systems", "beams"])
+    refuse_unknown(params, [*SECTIONS, "format_version", "models", "systems", "scored_split", "beams"])
     _check_finite(params)
     settings = _sections(params)
+    if (split := params.get("scored_split")) not in ("test", "valid"):
+        raise CuewordError(f"scored_split: must be test or valid, not {split!r}")
     _check_beams(params.get("beams"))
     settings["ratings"].rated_beam(params["beams"])
     recipes = {name: load_recipe(name) for name in _names(params, "models")}

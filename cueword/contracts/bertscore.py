@@ -15,8 +15,8 @@ def schema(metrics: Sequence[str]) -> pa.Schema:
 def check_bertscore(scores: pd.DataFrame, metrics: Sequence[str], runs: int, post_ids: Sequence[str]) -> Summary:
     facts = scores.assign(known=scores["post_id"].isin(post_ids), first=~scores.duplicated(["run", "post_id"]))
     expectations = [
-        has_rows(runs * len(post_ids), "there is a row for each system, beam and test post"),
-        holds("known", "every post is a test post"),
+        has_rows(runs * len(post_ids), "there is a row for each system, beam and held-out post"),
+        holds("known", "every post is a held-out post"),
         holds("first", "no response is scored twice"),
         *(between(name, -1, 1 + SLACK, f"{name} is between -1 and 1") for name in metrics),
     ]

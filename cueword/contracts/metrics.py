@@ -18,7 +18,7 @@ def check_scores(tables: Mapping[Run, pd.DataFrame], posts: int) -> Summary:
     """These tables go into git, so the suite also holds that they are numbers and pseudonyms only."""
     facts = pd.concat(_score_facts(table) for table in tables.values())
     expectations = [
-        has_rows(len(tables) * posts, "there is a row for each system, beam and test post"),
+        has_rows(len(tables) * posts, "there is a row for each system, beam and held-out post"),
         holds("first", "no post comes twice in a run"),
         holds("finite", "every score and count is a finite number"),
         holds("hashed", "posts, responses and n-grams appear only as pseudonyms"),

@@ -31,7 +31,7 @@ def check_responses(
         for place, row in enumerate(rows)
     )
     expectations = [
-        has_rows(len(post_ids), "each test post has one response"),
+        has_rows(len(post_ids), "each held-out post has one response"),
         holds("in_order", "responses come in the order of their posts"),
         holds("filled", "no response is empty"),
         holds("known", "every id is in the vocabulary, and none is UNK or EOS"),

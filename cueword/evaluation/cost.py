@@ -17,9 +17,8 @@ from cueword.search.responder import Responder
 from cueword.search.settings import MAX_BEAM
 
 _PRODUCTS = {"mm": 0, "mv": 0, "bmm": 0, "addmm": 1, "baddbmm": 1}  # the place of the left factor among the arguments
-_PER_ELEMENT = dict.fromkeys(
-    ["add", "sub", "rsub", "mul", "div", "neg", "exp", "exp2", "log", "tanh", "sigmoid"], 1
-) | {
+_PER_ELEMENT = {
+    **dict.fromkeys(["add", "sub", "rsub", "mul", "div", "neg", "exp", "exp2", "log", "tanh", "sigmoid"], 1),
     "_embedding_bag_forward_only": 1,  # a bag is a token and a cue
     "addcmul": 2,
     "logaddexp": 4,
@@ -31,18 +30,8 @@ _REDUCTIONS = {"sum", "amax", "index_add", "cumsum"}
 _FREE = {
     *["_to_copy", "_unsafe_view", "alias", "as_strided", "cat", "clone", "constant_pad_nd", "copy", "detach"],
     *["embedding", "expand", "gather", "index", "index_fill", "index_put", "index_select", "lift_fresh"],
-    *[
-        "masked_fill",
-        "permute",
-        "repeat",
-        "repeat_interleave",
-        "select",
-        "slice",
-        "split",
-        "split_with_sizes",
-        "squeeze",
-    ],
-    *["stack", "t", "transpose", "unbind", "unsafe_split", "unsqueeze", "view", "where"],
+    *["masked_fill", "permute", "repeat", "repeat_interleave", "select", "slice", "split", "split_with_sizes"],
+    *["squeeze", "stack", "t", "transpose", "unbind", "unsafe_split", "unsqueeze", "view", "where"],
     *["_pack_padded_sequence", "index_copy", "new_empty", "empty_like", "scatter"],
     *["argmax", "amin", "clamp", "maximum", "sort", "topk", "abs"],
     *["arange", "empty", "fill", "full", "full_like", "new_full", "new_zeros", "scalar_tensor", "zeros", "zeros_like"],

@@ -1,4 +1,4 @@
-"""The test posts, and the runs that answered them. A run is one system at one beam size."""
+"""The held-out posts that are scored, and the runs that answered them. A run is one system at one beam size."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class HeldOut:
 
     def require(self, post_ids: Sequence[str], source: object) -> None:
         if list(post_ids) != self.ids:
-            raise CuewordError(f"{source} does not hold each test post once and in order; run `dvc repro`")
+            raise CuewordError(f"{source} does not hold each scored post once and in order; run `dvc repro`")
 
     def read_responses(self, folder: Path, run: Run) -> dict[str, list[Any]]:
         path = folder / f"{run}.parquet"

@@ -24,8 +24,8 @@ class Sampled(Estimator):
         return self._mean.interval(replace(draws, posts=self.posts), alpha)
 
     def against(self, before: Self, draws: Draws, alpha: float) -> tuple[Interval, float]:
-        ours, theirs = self.shared_with(before), before.shared_with(self)
-        return ours._mean.against(theirs._mean, replace(draws, posts=ours.posts), alpha)
+        """Both must have the same posts, as `shared_with` leaves them."""
+        return self._mean.against(before._mean, replace(draws, posts=self.posts), alpha)
 
     def shared_with(self, other: Self) -> Self:
         """On the posts that both have, since a difference on other posts may be the posts' doing."""

@@ -1,4 +1,4 @@
-"""The case study: the first test posts, which nobody chose, with every system's response."""
+"""The case study: the first held-out posts, which nobody chose, with every system's response."""
 
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -22,10 +22,10 @@ class Example:
     responses: dict[str, Response] = field(default_factory=dict)
 
 
-def first_examples(test_pairs: Path, responses: Path, lineup: Lineup, count: int) -> list[Example]:
+def first_examples(pairs: Path, responses: Path, lineup: Lineup, count: int) -> list[Example]:
     """Responses are those of the widest beam."""
     examples: dict[str, Example] = {}
-    for pair in read_table(test_pairs, ["post_id", "post", "response"]).to_pylist():
+    for pair in read_table(pairs, ["post_id", "post", "response"]).to_pylist():
         examples.setdefault(pair["post_id"], Example(pair["post"])).references.append(pair["response"])
     chosen = list(examples)[:count]
 
@@ -33,7 +33,7 @@ def first_examples(test_pairs: Path, responses: Path, lineup: Lineup, count: int
         path = responses_file(responses, system, lineup.beams[-1])
         rows = read_table(path, ["post_id", "spans", "ids", "cues", "finished"]).slice(0, count).to_pylist()
         if [row["post_id"] for row in rows] != chosen:
-            raise CuewordError(f"{path} answers other posts than those of {test_pairs}; run `dvc repro`")
+            raise CuewordError(f"{path} answers other posts than those of {pairs}; run `dvc repro`")
         for row in rows:
             steps = zip_longest(row["spans"], row["ids"], row["cues"][: len(row["ids"])])
             spans = [(text, token == cue) for text, token, cue in steps]

@@ -85,7 +85,7 @@ class Report:
         headline = tabulate(self.scores, self.lineup, self.settings.headline)
         if missing := [name for name in self.settings.headline if name not in headline.metrics]:
             raise CuewordError(f"report.headline names {missing[0]}, which was not computed; choose another metric")
-        verdict = judge(headline, self.scores.significance["posts"], self.settings.min_posts)
+        verdict = judge(headline, self.scores.significance["posts"], self.scores.split, self.settings.min_posts)
         values |= {"headline": headline, "verdict": verdict, "human": human_evaluation(self.scores, self.lineup)}
         return environment.get_template(template).render(vars(self), **values)
 

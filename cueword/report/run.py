@@ -42,6 +42,11 @@ class Scores:
     def baseline(self) -> str:
         return str(self.significance["baseline"])
 
+    @property
+    def split(self) -> str:
+        """The posts that were scored, in a word."""
+        return "validation" if self.significance["split"] == "valid" else "test"
+
     def at(self, system: str, beam: int) -> dict[str, dict[str, float]]:
         """Each metric's value, with its interval and its test where it has them."""
         values = {name: {"value": value} for name, value in self.metrics[system][f"beam{beam}"].items()}

@@ -16,7 +16,7 @@ class Verdict:
     cautions: list[str]
 
 
-def judge(headline: Table, posts: int, min_posts: int) -> Verdict:
+def judge(headline: Table, posts: int, split: str, min_posts: int) -> Verdict:
     systems = list(next(iter(headline.rows.values())))
     findings = {system: found for system in systems if (found := _findings(headline, system))}
     rivals = len(systems) - 1
@@ -32,7 +32,7 @@ def judge(headline: Table, posts: int, min_posts: int) -> Verdict:
     cautions = [*_resolution(headline), SEEDS]
     if posts >= min_posts:
         return Verdict([conclusion], findings, cautions)
-    too_small = f"With {posts:,} posts, the test set is too small to rank systems."
+    too_small = f"With {posts:,} posts, the {split} set is too small to rank systems."
     return Verdict([too_small, conclusion], findings, [f"Hold out {min_posts:,} posts or more.", *cautions])
 
 

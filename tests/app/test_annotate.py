@@ -121,6 +121,6 @@ def test_filled_sheets_and_keys_go_under_dvc_and_never_into_git(repository, caps
 
 
 def test_it_needs_responses(repository):
-    write_text(Path("params.yaml"), "{systems: {s2sa: {}}, beams: [5]}")
+    write_text(Path("params.yaml"), "{systems: {s2sa: {}}, scored_split: test, beams: [5]}")
     with pytest.raises(CuewordError, match="run `dvc repro` first"):
         annotate()

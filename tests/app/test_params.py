@@ -71,6 +71,7 @@ def test_every_number_has_a_lower_limit():
         ("bpe", 5, "must be"),
         ("bpe.merges", True, "not True"),
         ("bpe.merges", 1.5, "not 1.5"),
+        ("scored_split", "train", "must be test or valid"),
         ("beams", 5, "not 5"),
         ("beams", [], "must list"),
         ("beams", [5, 5], "different sizes"),

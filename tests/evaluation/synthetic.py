@@ -21,7 +21,7 @@ def write(path, rows, schema=None):
 
 
 def write_params(root, **sections):
-    YAML().dump(sections, root / "params.yaml")
+    YAML().dump(sections | {"scored_split": "test"}, root / "params.yaml")
 
 
 def write_test_set(root, pairs):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from dvc.repo import Repo
 
@@ -13,7 +15,8 @@ SCORE = "test ${width} -gt 0 && echo '{toy: {score: '" + SUM + "'}}' > m.yaml"
 def root(tmp_path, monkeypatch, server):
     monkeypatch.chdir(tmp_path)
     stages = {"score": {"cmd": SCORE, "outs": [{"m.yaml": {"cache": False}}]}}
-    return make_project(tmp_path, stages, {"width": 1, "offset": 0, "training": {"seed": 1}}, metrics=["m.yaml"])
+    params = {"width": 1, "offset": 0, "training": {"seed": 1}, "scored_split": "test"}
+    return make_project(tmp_path, stages, params, metrics=["m.yaml"])
 
 
 def test_points_become_experiments_of_the_workspace_and_a_second_sweep_reuses_them(root, artifact):
@@ -33,6 +36,18 @@ def test_points_become_experiments_of_the_workspace_and_a_second_sweep_reuses_th
 
     assert "| width=10 | toy | 1 | 130 |" in sweep(["width=10"], seeds=[3], metrics=["score"])
     assert git(root, "for-each-ref", "refs/exps") == refs
+
+
+def test_a_sweep_scores_the_validation_posts_unless_its_grid_says_otherwise(root):
+    def scored(summary):
+        name = re.search("sweep-.{8}", summary)[0]
+        commit = git(root, "for-each-ref", "--format=%(objectname)", f"refs/exps/*/*/{name}")
+        return re.search("scored_split: (.*)", git(root, "show", f"{commit}:params.yaml"))[1]
+
+    assert scored(summary := sweep(seeds=[1], metrics=["score"])) == "valid"
+    assert summary.endswith("Every experiment had scored_split=valid.")
+    assert scored(summary := sweep(["scored_split=test"], seeds=[1], metrics=["score"])) == "test"
+    assert "Every experiment" not in summary
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,7 @@ def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下
         (data / name).mkdir(parents=True, exist_ok=True)
     entries = {name: {"model": model, "helper": helper} for name, (model, helper) in systems.items()}
     params = {"models": MODELS, "systems": entries, "beams": list(beams), "report": report or {}}
+    params["scored_split"] = "test"
     YAML().dump(params, folder / "params.yaml")
 
     post_ids = [f"{number * 7919 % 1009:016x}" for number in range(posts)]
@@ -147,7 +148,7 @@ def write_scores(folder, systems, exact, beams, posts):
             scores.setdefault(system, {})[key] = found
             values = {metric: each["value"] for metric, each in found.items()}
             metrics.setdefault(system, {})[key] = values | {"flops": 123_456_789, "activations": 999_900}
-    tests = {"baseline": systems[0], "posts": posts, "alpha": 0.05, "correction": "Holm, over the systems"}
+    tests = {"baseline": systems[0], "posts": posts, "split": "test", "alpha": 0.05, "correction": "Holm, over all"}
     write_json(folder / "metrics.json", metrics)
     write_json(folder / "significance.json", {"format_version": 1, **tests, "scores": scores})
     write_json(folder / "signature.json", {"format_version": 1, "test_set": "5e1f0c", "bert": "tiny-bert@1a2b"})

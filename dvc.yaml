@@ -121,10 +121,12 @@ stages:
       desc: Gather a system into a folder that works anywhere
       cmd: python -m stages.bundle ${key}
       deps: ["data/weights/${item.model}", "data/weights/${item.helper}",
-        data/segmenter, data/subwords/codes.txt, data/ids/vocabulary.parquet,
+        data/segmenter, data/subwords/codes.txt, data/ids/vocabulary.parquet, data/ids/train.parquet,
         stages/bundle.py, cueword/corpus/cleaning.py, cueword/corpus/patterns.py, cueword/corpus/spacing.py,
-        cueword/errors.py, cueword/files.py, cueword/limits.py, cueword/search/settings.py, cueword/settings.py,
-        cueword/systems/bundle.py, cueword/systems/system_table.py]
+        cueword/devices.py, cueword/errors.py, cueword/files.py, cueword/limits.py, cueword/models,
+        cueword/search/openings.py, cueword/search/settings.py, cueword/settings.py, cueword/systems/bundle.py,
+        cueword/systems/system_table.py, cueword/tables.py, cueword/text/arrays.py, cueword/text/ragged.py,
+        cueword/text/vocabulary.py]
       params: [clean, search, "systems.${key}"]
       outs: ["data/models/${key}"]
 
@@ -209,8 +211,8 @@ stages:
     deps: [reports/metrics.json, reports/significance.json, reports/signature.json, data/rated/faults.json,
       data/measures, data/responses, data/weights, data/checks, data/cleaning.json,
       "data/pairs/${scored_split}.parquet",
-      stages/report.py, cueword/errors.py, cueword/evaluation/catalogue.py, cueword/files.py, cueword/limits.py,
-      cueword/report, cueword/settings.py, cueword/tables.py]
+      stages/report.py, cueword/errors.py, cueword/escaping.py, cueword/evaluation/catalogue.py, cueword/files.py,
+      cueword/limits.py, cueword/report, cueword/settings.py, cueword/tables.py]
     params: [report, models, systems, scored_split, beams]
     outs:
       - reports/index.html

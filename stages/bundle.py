@@ -2,11 +2,12 @@
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from cueword.corpus.cleaning import CleanSettings
 from cueword.errors import plain_errors
 from cueword.settings import load
-from cueword.systems.bundle import write_bundle
+from cueword.systems.bundle import OPENINGS, write_bundle
 from cueword.systems.system_table import load_system
 
 DATA = Path("data")
@@ -22,7 +23,22 @@ def main(name: str) -> None:
     }
     if system.reverse:
         parts["reverse"] = DATA / "weights" / system.reverse
-    write_bundle(DATA / "models" / name, parts, load("clean", CleanSettings), system.search)
+    with TemporaryDirectory() as scratch:
+        if system.search.opening_discount:
+            parts[OPENINGS] = write_openings(parts["model"], Path(scratch, OPENINGS))
+        write_bundle(DATA / "models" / name, parts, load("clean", CleanSettings), system.search)
+
+
+def write_openings(weights: Path, path: Path) -> Path:
+    # torch takes seconds to import, which other systems are spared.
+    from cueword.devices import choose_device, one_thread
+    from cueword.models.kinds import load_model, save_tensors
+    from cueword.search.openings import usual_openings
+
+    with one_thread():
+        usual = usual_openings(load_model(weights, choose_device("cpu")), DATA / "ids/train.parquet")
+    save_tensors({"usual": usual}, path)
+    return path
 
 
 if __name__ == "__main__":

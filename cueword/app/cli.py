@@ -1,35 +1,14 @@
 """The `cueword` command. Each command imports what it needs when it runs, so help appears at once."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from cueword.app import options
 from cueword.errors import plain_errors
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-# Decoding choices. One that is not given is the bundle's own.
-Beam = Annotated[int | None, typer.Option(min=1, help="Hypotheses kept at each step.")]
-NBest = Annotated[int, typer.Option(min=1, help="Responses for each post.")]
-Cue = Annotated[str | None, typer.Option(metavar="WORD", help="Make CWDSV say this word.")]
-MinLength = Annotated[int | None, typer.Option(help="Tokens before a response may end.")]
-Ban = Annotated[list[str] | None, typer.Option("--ban", metavar="WORD", help="Never say this word; repeatable.")]
-Sample = Annotated[bool | None, typer.Option("--sample", help="Draw at random. The next three options imply it.")]
-TopK = Annotated[int | None, typer.Option(help="Draw among this many of the likeliest.")]
-TopP = Annotated[float | None, typer.Option(help="Draw among the fewest that hold this share of the probability.")]
-Temperature = Annotated[float | None, typer.Option(help="Above 1, draws are bolder.")]
-Seed = Annotated[int | None, typer.Option(help="With the post, it decides the draws.")]
-DistinctFirstCues = Annotated[
-    bool | None, typer.Option("--distinct-first-cues", help="CWDSV starts each response from another cue.")
-]
-Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
-
-
-def _choices(context: typer.Context) -> dict[str, Any]:
-    """The decoding choices that were given, by the names that `respond` has for them."""
-    others = {"model", "models", "source", "json", "device"}
-    return {name: value for name, value in context.params.items() if name not in others and value not in (None, ())}
 
 
 @app.callback()
@@ -71,24 +50,24 @@ def generate(
     model: Annotated[Path, typer.Argument(metavar="MODEL_DIR", help="A bundle, such as data/models/cwdsv_base.")],
     source: Annotated[Path | None, typer.Option("--input", help="A post a line; by default standard input.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print post, response, tokens, cues and score.")] = False,
-    beam: Beam = None,
-    n_best: NBest = 1,
-    cue: Cue = None,
-    min_length: MinLength = None,
-    banned_words: Ban = None,
-    sampling: Sample = None,
-    top_k: TopK = None,
-    top_p: TopP = None,
-    temperature: Temperature = None,
-    seed: Seed = None,
-    distinct_first_cues: DistinctFirstCues = None,
-    device: Device = "auto",
+    beam: options.Beam = None,
+    n_best: options.NBest = 1,
+    cue: options.Cue = None,
+    min_length: options.MinLength = None,
+    banned_words: options.Ban = None,
+    sampling: options.Sample = None,
+    top_k: options.TopK = None,
+    top_p: options.TopP = None,
+    temperature: options.Temperature = None,
+    seed: options.Seed = None,
+    distinct_first_cues: options.DistinctFirstCues = None,
+    device: options.Device = "auto",
 ) -> None:
     """Answer posts: one line out for each line in. A choice that is not given is the bundle's own."""
     from cueword.app.generate import generate
     from cueword.systems.system import System
 
-    generate(System(model, device), source, json, _choices(context))
+    generate(System(model, device), source, json, options.given_choices(context))
 
 
 Bundles = Annotated[list[Path], typer.Argument(metavar="MODEL_DIR...", help="Bundles, such as data/models/*.")]
@@ -98,24 +77,24 @@ Bundles = Annotated[list[Path], typer.Argument(metavar="MODEL_DIR...", help="Bun
 def chat(
     context: typer.Context,
     models: Bundles,
-    beam: Beam = None,
-    n_best: NBest = 1,
-    cue: Cue = None,
-    min_length: MinLength = None,
-    banned_words: Ban = None,
-    sampling: Sample = None,
-    top_k: TopK = None,
-    top_p: TopP = None,
-    temperature: Temperature = None,
-    seed: Seed = None,
-    distinct_first_cues: DistinctFirstCues = None,
-    device: Device = "auto",
+    beam: options.Beam = None,
+    n_best: options.NBest = 1,
+    cue: options.Cue = None,
+    min_length: options.MinLength = None,
+    banned_words: options.Ban = None,
+    sampling: options.Sample = None,
+    top_k: options.TopK = None,
+    top_p: options.TopP = None,
+    temperature: options.Temperature = None,
+    seed: options.Seed = None,
+    distinct_first_cues: options.DistinctFirstCues = None,
+    device: options.Device = "auto",
 ) -> None:
     """Type posts and read each system's responses. /cue WORD makes CWDSV answer again, saying WORD."""
     from cueword.app.chat import Chat
     from cueword.app.named_systems import load_systems
 
-    Chat(load_systems(models, device), _choices(context)).run()
+    Chat(load_systems(models, device), options.given_choices(context)).run()
 
 
 @app.command()
@@ -124,7 +103,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in, with no password.")] = "127.0.0.1",
     queue: Annotated[int, typer.Option(min=64, help="The most posts that may wait; more get 503.")] = 512,
-    device: Device = "auto",
+    device: options.Device = "auto",
 ) -> None:
     """Serve a web page, and POST /respond with {"posts": [...]}."""
     from cueword.app.server.listening import serve
@@ -143,8 +122,8 @@ def pairs(
     """Print the pairs that ingest reads from a file, before cleaning, as JSON Lines."""
     from cueword.app.pairs import print_pairs
 
-    options = {"layout": layout, "post_column": post_column, "response_column": response_column, "encoding": encoding}
-    print_pairs(files, options)
+    given = {"layout": layout, "post_column": post_column, "response_column": response_column, "encoding": encoding}
+    print_pairs(files, given)
 
 
 @app.command()

@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cueword.escaping import code_span, visible
 from cueword.evaluation.significance import Result
 
 COLOURS = {"better": "green", "worse": "red", "not comparable": "yellow"}
-CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 class Quoted(str):
@@ -34,16 +34,16 @@ def print_terminal(diff: Result) -> None:
     if not console.is_terminal:
         console.width = 200  # a log or a pipe has no edge to wrap at
     for section in _sections(diff):
-        console.print(Text(_visible(section.title), style="bold"))
+        console.print(Text(visible(section.title), style="bold"))
         for note in section.notes:
-            console.print(Text(_visible(note)))
+            console.print(Text(visible(note)))
         if section.rows:
             table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1))
             for name, *cells in zip(section.header, *section.rows, strict=True):
                 prose = any(" " in cell or isinstance(cell, Quoted) for cell in cells)
                 table.add_column(name, overflow="fold", no_wrap=not prose)  # names and numbers stay whole
             for row in section.rows:
-                table.add_row(*(Text(_visible(cell)) for cell in row), style=COLOURS.get(row[-1]))
+                table.add_row(*(Text(visible(cell)) for cell in row), style=COLOURS.get(row[-1]))
             console.print(table)
         console.print()
 
@@ -131,14 +131,7 @@ def _example(change: Result) -> list[str]:
     return [_names([change]), *(Quoted(change[key]) for key in ("post", "before", "after")), moved]
 
 
-def _visible(text: str) -> str:
-    """Control characters are spelt out, since they can drive a terminal or break a table."""
-    return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
 def _markdown(text: str) -> str:
-    if not isinstance(text, Quoted):
-        return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", _visible(text))
-    # A code span, because a forge makes links and @mentions even of escaped text.
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return " ".join([fence, _visible(text).replace("|", "\\|"), fence])
+    if isinstance(text, Quoted):
+        return code_span(text)
+    return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", visible(text))

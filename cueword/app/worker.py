@@ -13,6 +13,7 @@ from cueword.errors import CuewordError, plain_errors
 from cueword.files import read_json, write_text
 from cueword.models.kinds import load_model
 from cueword.resuming import resume_folder
+from cueword.search.openings import usual_openings
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
 from cueword.text.vocabulary import Vocabulary
@@ -61,7 +62,9 @@ def decode(folder: Path, device: torch.device, seconds: float, beam: int | None)
     _, job, search = open_job(folder)
     if not (folder / "weights").is_dir():
         raise CuewordError("there are no weights yet: train first")
-    responder = Responder(load_model(folder / "weights", device), Vocabulary.read(job.ids), search)
+    model = load_model(folder / "weights", device)
+    openings = usual_openings(model, job.ids / "train.parquet") if search.opening_discount else None
+    responder = Responder(model, Vocabulary.read(job.ids), search, usual_openings=openings)
     posts, start = list(read_posts(job.ids / "test.parquet").items()), time.monotonic()
     lines: list[str] = []
     while len(lines) < len(posts) and time.monotonic() - start < seconds:

@@ -1,6 +1,6 @@
 """Distributions over what comes next: all that search and the loss need to know of a model's heads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import torch
@@ -18,6 +18,9 @@ class Choice(Protocol):
 
     def top(self, count: int, banned: Tensor) -> tuple[Tensor, Tensor]:
         """Log-probabilities and ids, [R, at most count], of the likeliest ids not `banned` [V]; -inf pads."""
+
+    def tilted(self, offsets: Tensor) -> "Choice":
+        """The distribution once `offsets` [V] are added to the logits."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ class PrefixChoice:
         normaliser = normaliser.logaddexp(self.cue_logits).clamp(min=torch.finfo(logits.dtype).min)
         return logits - normaliser[:, None], ids
 
+    def tilted(self, offsets: Tensor) -> "PrefixChoice":
+        prefixes = replace(self.prefixes, bias=self.prefixes.bias + offsets)
+        return PrefixChoice(prefixes, self.cues, self.cue_logits + offsets[self.cues])
+
 
 @dataclass(frozen=True)
 class ListedChoice:
@@ -69,3 +76,6 @@ class ListedChoice:
     def top(self, count: int, banned: Tensor) -> tuple[Tensor, Tensor]:
         log_probs, order = self.log_probs.masked_fill(banned[self.ids], -torch.inf).topk(min(count, self.ids.shape[1]))
         return log_probs, self.ids.gather(1, order)
+
+    def tilted(self, offsets: Tensor) -> "ListedChoice":
+        return ListedChoice(self.ids, (self.log_probs + offsets[self.ids]).log_softmax(1))

@@ -12,6 +12,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 from rich.cells import cell_len
 
+from cueword.escaping import visible
 from cueword.ratings.answers import QUESTIONS, SCALE
 from cueword.ratings.keys import Item
 
@@ -53,7 +54,6 @@ GUIDE = [
     ),
 ]
 
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _TALLEST_ROW = 409  # points, in Excel
 _BOLD = Font("Calibri", 11, bold=True)
 _WRAPPED = Alignment(wrap_text=True, vertical="top")
@@ -62,11 +62,8 @@ _TO_FILL = PatternFill("solid", fgColor="FFF8E1")
 
 
 def shown(text: str) -> str:
-    """Control characters, which a workbook cannot hold, are spelt out.
-
-    A space goes before a formula's first sign, so that it stays text even in a CSV that is made from the sheet.
-    """
-    text = _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    """A space goes before a formula's first sign, so that it stays text even in a CSV that is made from the sheet."""
+    text = visible(text)
     return f" {text}" if text.startswith(tuple("=+-@#＝＋－＠")) else text or "(empty 空)"
 
 

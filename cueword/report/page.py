@@ -1,6 +1,5 @@
 """Fills the templates: the whole report as HTML, and its numbers as Markdown."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from cueword.errors import CuewordError
+from cueword.escaping import code_span
 from cueword.evaluation.catalogue import METRICS, RATED
 from cueword.report import charts
 from cueword.report.curves import COMPARABLE, recall_change
@@ -81,17 +81,10 @@ class Report:
             keep_trailing_newline=True,
         )
         environment.globals.update(METRICS=METRICS, SHARES=SHARES)
-        environment.filters.update(code=_code_span, thousands="{:,}".format, percent="{:.1%}".format)
+        environment.filters.update(code=code_span, thousands="{:,}".format, percent="{:.1%}".format)
         headline = tabulate(self.scores, self.lineup, self.settings.headline)
         if missing := [name for name in self.settings.headline if name not in headline.metrics]:
             raise CuewordError(f"report.headline names {missing[0]}, which was not computed; choose another metric")
         verdict = judge(headline, self.scores.significance["posts"], self.scores.split, self.settings.min_posts)
         values |= {"headline": headline, "verdict": verdict, "human": human_evaluation(self.scores, self.lineup)}
         return environment.get_template(template).render(vars(self), **values)
-
-
-def _code_span(name: str) -> str:
-    """Markdown leaves a code span as it is, so a name cannot become a link, a tag or a mention."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", name)), default=0))
-    padding = " " if "`" in name else ""
-    return fence + padding + " ".join(name.split()).replace("|", r"\|") + padding + fence

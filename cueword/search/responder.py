@@ -4,20 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import torch
+from torch import Tensor
 
 from cueword.devices import keep_freed_memory, lowered_precision
 from cueword.errors import CuewordError
 from cueword.models.batch import Posts
 from cueword.models.cwdsv import CWDSV
-from cueword.models.seq2seq import Latest, Seq2Seq
+from cueword.models.seq2seq import Seq2Seq
 from cueword.search.beam import beam_search
 from cueword.search.harvest import Hypothesis, best_first
 from cueword.search.mmi import rerank
+from cueword.search.openings import opening_choice
 from cueword.search.picks import Attempt, Picks
 from cueword.search.rules import Rules
 from cueword.search.settings import MAX_BEAM, SearchSettings
 from cueword.text.ragged import Ragged
-from cueword.text.vocabulary import EOS, Vocabulary
+from cueword.text.vocabulary import Vocabulary
 
 # Hypotheses times post length in a batch, which is what attention's memory grows with.
 _BATCH_CELLS = {"cpu": 24_000, "cuda": 400_000}
@@ -33,13 +35,15 @@ class Responder:
         settings: SearchSettings,
         reverse: Seq2Seq | None = None,
         forced: Sequence[int] = (),
+        usual_openings: Tensor | None = None,
     ) -> None:
         """Every response will hold the ids in `forced`, which only CWDSV can promise."""
         self.model, self.vocabulary, self.settings, self.reverse = model, vocabulary, settings, reverse
+        self.usual_openings = usual_openings
         keep_freed_memory()
         self.steerable = isinstance(model, CWDSV)
         self._by_cue = self.steerable and settings.distinct_first_cues
-        self._rules = Rules(settings, vocabulary, model.device, self.steerable, forced)
+        self._rules = Rules(settings, vocabulary, model.device, self.steerable, forced, usual_openings)
 
     def __call__(
         self, posts: Sequence[Sequence[int]], beam: int | None = None, samples: int = 1
@@ -66,9 +70,8 @@ class Responder:
         unwanted = self._rules.never["cue"] | ~torch.tensor(self.vocabulary.whole, device=device)
         found: dict[int, list[tuple[int, float]]] = {}
         for indices in self._batches(posts, 1):
-            state = self.model.start(Posts.pad(Ragged.from_lists([posts[index] for index in indices]), device))
-            start = torch.full((len(indices),), EOS, device=device)
-            log_probs, ids = self.model.step(state, "cue", Latest(start, start, start == EOS))[1].top(count, unwanted)
+            choice = opening_choice(self.model, Ragged.from_lists([posts[index] for index in indices]))
+            log_probs, ids = self._rules.opening(choice).top(count, unwanted)
             for index, cues, chances in zip(indices, ids.tolist(), log_probs.exp().tolist(), strict=True):
                 found[index] = [(cue, chance) for cue, chance in zip(cues, chances, strict=True) if chance]
         return [found[index] for index in range(len(posts))]

@@ -27,9 +27,13 @@ class Rules:
         device: torch.device,
         for_cwdsv: bool,
         forced: Sequence[int] = (),
+        usual_openings: Tensor | None = None,
     ) -> None:
         self.settings, self.vocabulary = settings, vocabulary
         self.forced = ForcedWord(forced, vocabulary, device) if forced else None
+        if settings.opening_discount and usual_openings is None:
+            raise CuewordError("opening_discount needs a bundle that was built with it above 0 in params.yaml")
+        self._usual_openings = usual_openings
         self._by_distinct_ids = for_cwdsv and settings.normalise_by == "distinct_ids"
         self._can_end = torch.tensor(vocabulary.can_end_text, device=device)
         self._bans = Bans(settings.banned_words, vocabulary) if settings.banned_words else None
@@ -51,6 +55,12 @@ class Rules:
         needed = settings.min_length - settings.block_ngram + 1 if for_cwdsv and settings.block_ngram else 0
         too_narrow = np.arange(len(vocabulary)) < permitted[:needed][-1] if needed > 1 else False
         self._no_early_cue = torch.tensor(cues | too_narrow, device=device)
+
+    def opening(self, choice: Choice) -> Choice:
+        """The first choice, in proportion to p(opening | post) / p̄(opening) ** opening_discount."""
+        if self._usual_openings is None or not self.settings.opening_discount:
+            return choice
+        return choice.tilted(-self.settings.opening_discount * self._usual_openings)
 
     def candidates(self, stage: Stage, choice: Choice, paths: Tensor, count: int) -> Candidates:
         """At least the `count` likeliest ids that each hypothesis may choose, where it has so many."""

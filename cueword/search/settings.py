@@ -20,6 +20,7 @@ class SearchSettings:
     temperature: float = bounded(1.0, ge=0.01, le=100)
     seed: int = bounded(1, ge=0, lt=2**32)
     distinct_first_cues: bool = False
+    opening_discount: float = bounded(0.0, ge=0, le=2)
     normalise_by: Literal["length", "distinct_ids"] = "length"
     max_cue_idf: float | None = bounded(None, gt=0)
     mmi_weight: float = bounded(1.0, ge=0, le=1)  # λ; it counts only where there is a reverse model

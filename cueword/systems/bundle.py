@@ -14,6 +14,7 @@ from cueword.settings import validate
 
 FORMAT_VERSION = 1
 MANIFEST = "bundle.json"
+OPENINGS = "openings.safetensors"
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,12 @@ class Bundle:
     cleaning: CleanSettings
     search: SearchSettings
     reranks: bool  # it has a reverse model
+    knows_openings: bool  # it has the model's usual openings, and so can discount them
     identity: str  # a hash of all its contents
 
 
 def write_bundle(folder: Path, parts: Mapping[str, Path], cleaning: CleanSettings, search: SearchSettings) -> None:
-    """`parts` are model, segmenter, codes.txt, vocabulary.parquet and perhaps reverse: files or folders."""
+    """`parts` are files or folders: model, segmenter, codes.txt, vocabulary.parquet, perhaps reverse and OPENINGS."""
     with publishing_folder(folder) as draft:
         for name, source in parts.items():
             if source.is_dir():  # not copytree, whose report of a full disk is a list of tuples
@@ -55,7 +57,7 @@ def open_bundle(folder: Path) -> Bundle:
     for name, expected in files.items():
         if not (folder / name).is_file() or sha256(folder / name) != expected:
             raise CuewordError(f"{folder} is damaged: {name} is missing or has changed. Copy it again")
-    return Bundle(folder, cleaning, search, "reverse/model.json" in files, fingerprint(manifest))
+    return Bundle(folder, cleaning, search, "reverse/model.json" in files, OPENINGS in files, fingerprint(manifest))
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import torch
+from safetensors.torch import load_file
 from tqdm import tqdm
 
 from cueword.devices import choose_device, one_thread
@@ -12,7 +13,7 @@ from cueword.files import publishing
 from cueword.models.kinds import load_model
 from cueword.search.responder import Responder
 from cueword.shards import Spread
-from cueword.systems.bundle import Bundle
+from cueword.systems.bundle import OPENINGS, Bundle
 from cueword.systems.responses import RESPONSES_SCHEMA, response_row
 from cueword.tables import read_table, write_table
 from cueword.text.vocabulary import Vocabulary
@@ -22,9 +23,9 @@ SHARD_POSTS = 100
 
 def load_responder(bundle: Bundle, device: torch.device) -> Responder:
     reverse = load_model(bundle.folder / "reverse", device) if bundle.reranks else None
-    return Responder(
-        load_model(bundle.folder / "model", device), Vocabulary.read(bundle.folder), bundle.search, reverse
-    )
+    openings = load_file(bundle.folder / OPENINGS)["usual"].to(device) if bundle.knows_openings else None
+    model, vocabulary = load_model(bundle.folder / "model", device), Vocabulary.read(bundle.folder)
+    return Responder(model, vocabulary, bundle.search, reverse, usual_openings=openings)
 
 
 def decode_posts(

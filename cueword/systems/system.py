@@ -98,7 +98,8 @@ class System:
 
     def _make_responder(self, settings: SearchSettings, cue: str | None) -> Responder:
         forced = () if cue is None else self._tokenize.exactly(cue)
-        return Responder(self._default.model, self._vocabulary, settings, self._default.reverse, forced)
+        default = self._default
+        return Responder(default.model, self._vocabulary, settings, default.reverse, forced, default.usual_openings)
 
     def _ids(self, posts: list[str], settings: SearchSettings) -> list[list[int]]:
         return [self._tokenize(post[: settings.max_post_length * _CHARACTERS_PER_TOKEN]) for post in posts]

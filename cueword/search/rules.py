@@ -52,9 +52,11 @@ class Rules:
         if not len(permitted := np.flatnonzero(~(tokens | cues))[1:]):
             raise CuewordError("banned_words and max_cue_idf leave the model nothing to say")
         # Short of the minimum length, a cue must leave more tokens than blocking can rule out, or it is a dead end.
-        needed = settings.min_length - settings.block_ngram + 1 if for_cwdsv and settings.block_ngram else 0
+        needed = settings.min_length - settings.block_ngram + 1 if for_cwdsv and settings.block_ngram > 1 else 0
         too_narrow = np.arange(len(vocabulary)) < permitted[:needed][-1] if needed > 1 else False
         self._no_early_cue = torch.tensor(cues | too_narrow, device=device)
+        self._cues_come_once = for_cwdsv and settings.block_ngram == 1
+        self._commonest = torch.tensor(permitted[: settings.min_length], device=device)
 
     def opening(self, choice: Choice) -> Choice:
         """The first choice, in proportion to p(opening | post) / p̄(opening) ** opening_discount."""
@@ -106,6 +108,9 @@ class Rules:
             ngrams = said.unfold(1, size, 1)  # [R, t - n + 1, n]
             would_repeat = (ngrams[:, :, :-1] == said[:, None, length - size + 1 :]).all(2)
             lists.append(torch.where(would_repeat, ngrams[:, :, -1], NOTHING))
+        if stage == "cue" and self._cues_come_once:  # it must be unsaid, and leave enough below it that are too
+            unsaid_so_far = (self._commonest[:, None] != said[:, None]).all(2).cumsum(1)
+            lists += [said, torch.where(unsaid_so_far < self.settings.min_length - length, self._commonest, NOTHING)]
         if stage == "token" and self._bans:
             rows = [torch.from_numpy(self._bans.after(ids)) for ids in said.tolist()]
             lists.append(torch.nn.utils.rnn.pad_sequence(rows, True, NOTHING).to(said.device))

@@ -222,3 +222,13 @@ def test_cwdsv_reaches_the_minimum_length_however_soon_its_cues_would_fall(seed,
     search = SearchSettings(min_length=shortest, block_ngram=block, **sampling)
     for best, *_ in Responder(model, toys.vocabulary(40), search)([[5], [9, 2]], 1):
         assert len(best.ids) >= shortest
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.integers(0, 50), st.integers(1, 14), st.sampled_from([{}, {"top_k": 3}]))
+def test_where_no_token_may_come_twice_cwdsv_chooses_no_cue_that_it_cannot_say(seed, shortest, sampling):
+    model = toys.model("cwdsv", 20, seed).requires_grad_(False)
+    model.cue_bias -= torch.arange(20)
+    search = SearchSettings(min_length=shortest, block_ngram=1, **sampling)
+    for best, *_ in Responder(model, toys.vocabulary(20), search)([[5], [9, 2]], 1):
+        assert best.finished and len(set(best.ids)) == len(best.ids) >= shortest

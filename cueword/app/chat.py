@@ -16,13 +16,12 @@ from cueword.systems.system import Response, System
 
 _HELP = "Type a post. /cue WORD has CWDSV answer the last post again, saying WORD. /quit or Ctrl-D ends."
 _COMMAND = re.compile(r"/([a-z]+)(?:\s+(.*))?")  # not every slash: a repost begins with //@
-_CWDSV_ONLY = ("cue", "distinct_first_cues")
 _LIKELY_CUES = 4
 
 
 class Chat:
     def __init__(self, systems: Mapping[str, System], choices: Mapping[str, Any]) -> None:
-        """`choices` are arguments of `System.respond`. Those for CWDSV leave the other systems free."""
+        """`choices` are arguments of `System.respond`. A cue leaves the other systems free."""
         self._systems, self._choices = systems, choices
         self._steerable = [name for name, system in systems.items() if system.steerable]
         self._console = Console(markup=False, emoji=False, highlight=False)
@@ -47,11 +46,11 @@ class Chat:
             elif post is None:
                 self._console.print("Type a post first.")
             else:
-                self._show(post, self._steerable, {**self._choices, "cue": command[2], "distinct_first_cues": False})
+                self._show(post, self._steerable, {**self._choices, "cue": command[2], "distinct_openings": False})
 
     def _respond(self, name: str, posts: list[str], choices: Mapping[str, Any]) -> list[Response]:
         if self._steerable and name not in self._steerable:
-            choices = {key: value for key, value in choices.items() if key not in _CWDSV_ONLY}
+            choices = {key: value for key, value in choices.items() if key != "cue"}
         try:
             return self._systems[name].respond(posts, **choices)
         except CuewordError as error:

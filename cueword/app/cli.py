@@ -60,7 +60,7 @@ def generate(
     top_p: options.TopP = None,
     temperature: options.Temperature = None,
     seed: options.Seed = None,
-    distinct_first_cues: options.DistinctFirstCues = None,
+    distinct_openings: options.DistinctOpenings = None,
     device: options.Device = "auto",
 ) -> None:
     """Answer posts: one line out for each line in. A choice that is not given is the bundle's own."""
@@ -87,7 +87,7 @@ def chat(
     top_p: options.TopP = None,
     temperature: options.Temperature = None,
     seed: options.Seed = None,
-    distinct_first_cues: options.DistinctFirstCues = None,
+    distinct_openings: options.DistinctOpenings = None,
     device: options.Device = "auto",
 ) -> None:
     """Type posts and read each system's responses. /cue WORD makes CWDSV answer again, saying WORD."""

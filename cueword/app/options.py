@@ -14,8 +14,8 @@ TopK = Annotated[int | None, typer.Option(help="Draw among this many of the like
 TopP = Annotated[float | None, typer.Option(help="Draw among the fewest that hold this share of the probability.")]
 Temperature = Annotated[float | None, typer.Option(help="Above 1, draws are bolder.")]
 Seed = Annotated[int | None, typer.Option(help="With the post, it decides the draws.")]
-DistinctFirstCues = Annotated[
-    bool | None, typer.Option("--distinct-first-cues", help="CWDSV starts each response from another cue.")
+DistinctOpenings = Annotated[
+    bool | None, typer.Option("--distinct-openings", help="Start each response from another cue or token.")
 ]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
 

@@ -1,4 +1,4 @@
-"""Choices that are made for a hypothesis before the beam prunes: a random draw, or a first cue by its rank."""
+"""Choices that are made for a hypothesis before the beam prunes: a random draw, or an opening by its rank."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ _ALL = 2**31
 
 
 class Attempt(NamedTuple):
-    """One search for a post. Its number tells one sample from another, and is the rank of its first cue."""
+    """One search for a post. Its number tells one sample from another, and is the rank of its opening."""
 
     post: Sequence[int]
     number: int = 0
@@ -25,24 +25,25 @@ class Attempt(NamedTuple):
 @dataclass(frozen=True)
 class Picks:
     settings: SearchSettings
+    opening_stage: Stage
     draws: Tensor | None = None  # [B, steps, 2] in (0, 1], for the cue and the token
-    first_cue_ranks: Tensor | None = None  # [B, 1]
+    opening_ranks: Tensor | None = None  # [B, 1]
 
     @classmethod
-    def of(cls, attempts: Sequence[Attempt], settings: SearchSettings, by_cue: bool, device: torch.device) -> "Picks":
+    def of(cls, attempts: Sequence[Attempt], settings: SearchSettings, opening: Stage, device: torch.device) -> "Picks":
         draws = ranks = None
         if settings.samples:
             # Seeded by the post, so that a sample depends on neither its batch nor its place in a file.
             seeds = ([settings.seed, number, len(post), *post] for post, number in attempts)
             uniform = np.stack([np.random.default_rng(seed).random((settings.max_length, 2)) for seed in seeds])
             draws = torch.tensor(1 - uniform, dtype=torch.float32, device=device)
-        if by_cue:
+        if settings.distinct_openings:
             ranks = torch.tensor([[attempt.number] for attempt in attempts], device=device)
-        return cls(settings, draws, ranks)
+        return cls(settings, opening, draws, ranks)
 
     def keep(self, rows: list[int]) -> "Picks":
-        draws, ranks = (None if each is None else each[rows] for each in (self.draws, self.first_cue_ranks))
-        return replace(self, draws=draws, first_cue_ranks=ranks)
+        draws, ranks = (None if each is None else each[rows] for each in (self.draws, self.opening_ranks))
+        return replace(self, draws=draws, opening_ranks=ranks)
 
     def needs(self, step: int, stage: Stage, width: int) -> int:
         """How many candidates each hypothesis must offer."""
@@ -59,7 +60,7 @@ class Picks:
         return found
 
     def _ranks(self, step: int, stage: Stage) -> Tensor | None:
-        return self.first_cue_ranks if (step, stage) == (0, "cue") else None
+        return self.opening_ranks if (step, stage) == (0, self.opening_stage) else None
 
     def _draw(self, found: Candidates, uniform: Tensor) -> Tensor:
         """Temperature first, then the top k, then the smallest set of those that holds top_p of their probability."""

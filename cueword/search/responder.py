@@ -24,7 +24,7 @@ from cueword.text.vocabulary import Vocabulary
 # Hypotheses times post length in a batch, which is what attention's memory grows with.
 _BATCH_CELLS = {"cpu": 24_000, "cuda": 400_000}
 _IDS_PER_CELL = 500  # drawing from a whole vocabulary takes as much memory as attending to a token for this many
-_BEAM_PER_FIRST_CUE = 4
+_BEAM_PER_OPENING = 4
 
 
 class Responder:
@@ -42,7 +42,6 @@ class Responder:
         self.usual_openings = usual_openings
         keep_freed_memory()
         self.steerable = isinstance(model, CWDSV)
-        self._by_cue = self.steerable and settings.distinct_first_cues
         self._rules = Rules(settings, vocabulary, model.device, self.steerable, forced, usual_openings)
 
     def __call__(
@@ -54,9 +53,9 @@ class Responder:
             raise CuewordError(f"the beam must be from 1 to {MAX_BEAM}, not {beam}")
         posts = [post[: self.settings.max_post_length] for post in posts]
         with lowered_precision(self.settings.precision, self.model.device):
-            if self._by_cue:
-                width = 1 if self.settings.samples else min(beam, _BEAM_PER_FIRST_CUE)
-                n_best = [_one_per_first_cue(found) for found in self._attempts(posts, beam, width, beam)]
+            if self.settings.distinct_openings:
+                width = 1 if self.settings.samples else min(beam, _BEAM_PER_OPENING)
+                n_best = [_one_per_opening(found) for found in self._attempts(posts, beam, width, beam)]
             elif self.settings.samples:
                 n_best = self._attempts(posts, beam if self.reverse else samples, 1, beam)
             else:
@@ -87,7 +86,7 @@ class Responder:
         for indices in self._batches([attempt.post for attempt in attempts], width):
             batch = [attempts[index] for index in indices]
             posts = Posts.pad(Ragged.from_lists([attempt.post for attempt in batch]), device)
-            picks = Picks.of(batch, settings, self._by_cue, device)
+            picks = Picks.of(batch, settings, "cue" if self.steerable else "token", device)
             answers.update(zip(indices, beam_search(self.model, posts, self._rules, width, picks), strict=True))
         return [answers[index] for index in range(len(attempts))]
 
@@ -102,6 +101,6 @@ class Responder:
             del waiting[-size:]
 
 
-def _one_per_first_cue(found: list[Hypothesis]) -> list[Hypothesis]:
-    """A rank that no cue has leaves an unfinished hypothesis too."""
+def _one_per_opening(found: list[Hypothesis]) -> list[Hypothesis]:
+    """A rank that no opening has leaves an unfinished hypothesis too."""
     return best_first([each for each in found if each.finished]) or found[:1]

@@ -19,7 +19,7 @@ class SearchSettings:
     top_p: float = bounded(1.0, ge=1e-6, le=1)
     temperature: float = bounded(1.0, ge=0.01, le=100)
     seed: int = bounded(1, ge=0, lt=2**32)
-    distinct_first_cues: bool = False
+    distinct_openings: bool = False
     opening_discount: float = bounded(0.0, ge=0, le=2)
     normalise_by: Literal["length", "distinct_ids"] = "length"
     max_cue_idf: float | None = bounded(None, gt=0)

@@ -54,7 +54,7 @@ class System:
         self._tokenize = Tokenizer(bundle.cleaning, bundle.folder / "segmenter", codes, self._vocabulary)
         self._responder = lru_cache(maxsize=8)(self._make_responder)
         self.settings = bundle.search
-        self.steerable = self._default.steerable  # it takes `cue` and `distinct_first_cues`
+        self.steerable = self._default.steerable  # it takes `cue`
         self.vocabulary_size = len(self._vocabulary)
 
     def respond(
@@ -81,15 +81,13 @@ class System:
             raise CuewordError(f"{asked} needs a CWDSV system: no other kind is bound to say its cues")
 
     def _settings_with(self, choices: dict[str, Any], cue: object) -> SearchSettings:
-        if choices.get("distinct_first_cues"):
-            self._require_steering("distinct_first_cues")
         if cue is not None:
             self._require_steering("a cue")
             if not isinstance(cue, str):
                 raise CuewordError(f"a cue must be a string, not {type(cue).__name__}")
-            if choices.get("distinct_first_cues"):
-                raise CuewordError("give a cue or distinct_first_cues, not both: the cue is often the only first cue")
-            choices = choices | {"distinct_first_cues": False}
+            if choices.get("distinct_openings"):
+                raise CuewordError("give a cue or distinct_openings, not both: the cue is often the only first cue")
+            choices = choices | {"distinct_openings": False}
         if not choices:
             return self.settings
         asked = validate(asdict(self.settings) | choices, SearchSettings, "search")

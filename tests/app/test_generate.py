@@ -103,7 +103,7 @@ def test_each_option_reaches_the_search(generate, finished_project):
         "--cue 海": {"cue": "海"},
         f"--ban {plain.response[0]} --ban 酒": {"banned_words": [plain.response[0], "酒"]},
         "--min-length 9": {"min_length": 9},
-        "--distinct-first-cues": {"distinct_first_cues": True},
+        "--distinct-openings": {"distinct_openings": True},
         "--sample --seed 0": {"sampling": True, "seed": 0},
         "--top-k 9 --top-p 0.9 --temperature 3": {"top_k": 9, "top_p": 0.9, "temperature": 3},
     }

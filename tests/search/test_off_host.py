@@ -14,7 +14,7 @@ from cueword.text.ragged import Ragged
 from tests import toys
 
 KINDS = ["s2sa", "cwdsv", "s2sa_pmi", "dvs2s"]
-STEERED = [("cwdsv", {"top_p": 0.9}, ()), ("cwdsv", {"distinct_first_cues": True}, ()), ("cwdsv", {}, (300, 9))]
+STEERED = [("cwdsv", {"top_p": 0.9}, ()), ("cwdsv", {"distinct_openings": True}, ()), ("cwdsv", {}, (300, 9))]
 SIZE = 1500
 
 
@@ -57,7 +57,7 @@ def test_no_step_reads_a_value_between_looks(monkeypatch, kind, search, forced):
     monkeypatch.setattr(beam, "_is_time_to_look", lambda *_: False)
     monkeypatch.setattr(beam.Harvest, "results", lambda harvest: harvest._unread)
     rules = Rules(settings, toys.vocabulary(SIZE), meta, kind == "cwdsv", forced)
-    picks = Picks.of([Attempt(post) for post in posts], settings, settings.distinct_first_cues, meta)
+    picks = Picks.of([Attempt(post) for post in posts], settings, model.stages[0], meta)
     width = 1 if settings.samples else 3
     steps = beam.beam_search(model, Posts.pad(Ragged.from_lists(posts), meta), rules, width, picks)
     assert [step.paths.shape[:2] for step in steps] == [(2 * width, length) for length in range(2, 6)]

@@ -62,7 +62,7 @@ searches = st.fixed_dictionaries(
         "max_length": st.integers(4, 9),
         "min_length": st.integers(1, 3),
         "block_ngram": st.integers(0, 3),
-        "distinct_first_cues": st.booleans(),
+        "distinct_openings": st.booleans(),
     },
     optional={"top_k": st.integers(1, 4), "top_p": st.floats(0.3, 1)},
 )
@@ -182,7 +182,7 @@ def test_drawing_from_the_top_one_is_greedy_search():
     assert responder("cwdsv", 3, top_k=1)(posts) == responder("cwdsv", 3)(posts, 1)
 
 
-@pytest.mark.parametrize("search", [{"forced": [5, 3]}, {"banned_words": ("喜欢",)}, {"distinct_first_cues": True}])
+@pytest.mark.parametrize("search", [{"forced": [5, 3]}, {"banned_words": ("喜欢",)}, {"distinct_openings": True}])
 def test_steering_does_not_tie_a_response_to_its_batch(search):
     respond, posts = responder("cwdsv", 1, block_ngram=2, beam=3, **search), toys.texts(16, len(TOKENS), 6)
     alone = [[each.ids for each in respond([post])[0]] for post in posts]
@@ -193,7 +193,7 @@ def test_each_of_the_likeliest_first_cues_gets_one_response():
     model = toys.model("cwdsv", 30).requires_grad_(False)
     model.say_cue_now.bias += 4
     model.cue_bias[EOS] += 4
-    respond = Responder(model, toys.vocabulary(30), SearchSettings(distinct_first_cues=True))
+    respond = Responder(model, toys.vocabulary(30), SearchSettings(distinct_openings=True))
     (found,), (likely,) = respond([[5, 9]], 6), respond.first_cues([[5, 9]], 6)
 
     (cue_choice, _), _ = model.force(toys.whole_batch([[5, 9]], [[2]]))
@@ -205,11 +205,21 @@ def test_each_of_the_likeliest_first_cues_gets_one_response():
     assert [each.log_prob for each in found] == pytest.approx(rescored, abs=1e-4)
 
 
+@pytest.mark.parametrize("kind", ["s2sa", "s2sa_pmi", "dvs2s"])
+def test_without_a_chain_of_cues_each_of_the_likeliest_first_tokens_gets_one_response(kind):
+    model = toys.model(kind, 12).requires_grad_(False)
+    model.token_bias[EOS] += 4
+    (found,) = Responder(model, toys.vocabulary(12), SearchSettings(distinct_openings=True))([[5]], 4)
+    ((choice, _),) = model.force(toys.whole_batch([[5]], [[2]], kind))
+    likeliest = sorted(range(2, 12), key=lambda token: -choice.log_prob(torch.full((2,), token))[0])[:4]
+    assert sorted(each.ids[0] for each in found) == sorted(likeliest)
+
+
 def test_more_ranks_than_cues_gives_as_many_responses_as_there_are_cues():
     model = toys.model("cwdsv", 4).requires_grad_(False)
     model.say_cue_now.bias += 4
     model.cue_bias[EOS] += 4
-    (found,) = Responder(model, toys.vocabulary(4), SearchSettings(distinct_first_cues=True))([[2]], 9)
+    (found,) = Responder(model, toys.vocabulary(4), SearchSettings(distinct_openings=True))([[2]], 9)
     assert sorted(each.cues[0] for each in found) == [2, 3]
 
 

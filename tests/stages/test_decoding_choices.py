@@ -15,7 +15,7 @@ def decoded():
 
 @pytest.mark.parametrize(
     "choices",
-    [{"top_k": 9, "top_p": 0.9, "temperature": 2.0, "seed": 7}, {"distinct_first_cues": True, "min_length": 9}],
+    [{"top_k": 9, "top_p": 0.9, "temperature": 2.0, "seed": 7}, {"distinct_openings": True, "min_length": 9}],
 )
 def test_choices_in_params_reach_the_pipelines_responses(project, choices):
     before, posts = decoded(), read_posts(Path("data/pairs/test.parquet")).values()
@@ -29,3 +29,15 @@ def test_choices_in_params_reach_the_pipelines_responses(project, choices):
     assert decoded() == expected != before
     assert before[0][0] not in "".join(decoded())
     assert read_json(Path("data/measures/cwdsv_base.json"))["cost"][0]["flops"] > 0
+
+
+def test_a_bundle_with_an_opening_discount_carries_what_it_needs(project):
+    before, posts = decoded(), read_posts(Path("data/pairs/test.parquet")).values()
+    with editing_params() as params:
+        params["systems"]["cwdsv_base"]["opening_discount"] = 2
+    for stage in ("bundle cwdsv_base", "decode cwdsv_base 3", "measure cwdsv_base"):
+        run_stage(project, f"python -m stages.{stage}")
+    Path("data/ids/train.parquet").unlink()
+    system = cueword.load("data/models/cwdsv_base")
+    assert [each.response for each in system.respond(posts)] == decoded() != before
+    assert [each.response for each in system.respond(posts, opening_discount=0)] == before

@@ -107,7 +107,8 @@ def test_every_likely_cue_can_be_forced(cwdsv):
         ({"cue": "茶鑫"}, "cannot say '茶鑫': its vocabulary lacks '鑫'"),
         ({"cue": ""}, "one word"),
         ({"cue": ["茶"]}, "must be a string"),
-        ({"cue": "茶", "distinct_first_cues": True}, "not both"),
+        ({"cue": "茶", "distinct_openings": True}, "not both"),
+        ({"opening_discount": 0.5}, "needs a bundle that was built with it"),
         ({"max_cue_idf": 1e-9}, "nothing to say"),
         ({"top_p": 1e-60}, "top_p"),
         ({"cue": "山 海"}, "one word"),
@@ -125,10 +126,9 @@ def test_a_choice_that_cannot_be_honoured_is_refused_with_the_reason(cwdsv, choi
         cwdsv.respond([], **choices)
 
 
-@pytest.mark.parametrize("choices", [{"cue": "茶"}, {"distinct_first_cues": True}])
-def test_only_cwdsv_is_steered(bundle, choices):
+def test_only_cwdsv_takes_a_cue(bundle):
     with pytest.raises(CuewordError, match="needs a CWDSV system"):
-        cueword.load(bundle).respond(["早"], **choices)
+        cueword.load(bundle).respond(["早"], cue="茶")
 
 
 def test_a_caller_cannot_lift_the_bundles_bans(bundle):

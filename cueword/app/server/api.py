@@ -59,7 +59,7 @@ def make_app(systems: Mapping[str, System], max_queued_posts: int, hosts: Sequen
 
 def _asked(question: Question, systems: Mapping[str, System]) -> list[str]:
     if question.systems is None:
-        steering = question.cue is not None or question.distinct_first_cues
+        steering = question.cue is not None
         # Where none is steerable, the first system gives the reason.
         return [name for name, system in systems.items() if steering and system.steerable] or list(systems)
     for name in question.systems:

@@ -25,7 +25,7 @@ class Choices(BaseModel):
     beam: int | None = Field(None, ge=1, le=MAX_BEAM)
     n_best: int = Field(1, ge=1, le=MAX_BEAM, description="Responses for each post, at most the beam.")
     cue: Word | None = Field(None, description="A word that the response must contain. CWDSV only.")
-    distinct_first_cues: bool | None = Field(None, description="Give each of the n best its own first cue. CWDSV only.")
+    distinct_openings: bool | None = Field(None, description="Give each of the n best its own first cue or token.")
     min_length: int | None = Field(None, description="In tokens.")
     banned_words: list[Word] | None = Field(None, max_length=1000, description="Added to the bundle's own.")
     sampling: bool | None = Field(None, description="Sample instead of searching.")
@@ -42,7 +42,7 @@ class Question(Choices):
 
     posts: list[Post] = Field(max_length=MAX_POSTS)
     systems: list[Annotated[str, Field(max_length=255)]] | None = Field(
-        None, min_length=1, description="By default all, or all CWDSV systems if an option is for CWDSV only."
+        None, min_length=1, description="By default all, or all CWDSV systems if there is a cue."
     )
     likely_cues: int = Field(0, ge=0, le=50, description="How many likely first cues CWDSV lists for each post.")
 

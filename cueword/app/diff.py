@@ -50,7 +50,8 @@ def _changed_responses(old: Revision, new: Revision, count: int) -> list[Result]
     changes = most_changed(old.snapshot, new.snapshot, count)
     if not changes:
         return []
-    if not (path := new.data(f"data/pairs/{new.snapshot.params['scored_split']}.parquet")):
+    split = new.snapshot.params.get("scored_split", "test")
+    if not (path := new.data(f"data/pairs/{split}.parquet")):
         return None
     held_out = read_held_out(path)
     names = Pseudonyms(held_out)

@@ -14,7 +14,7 @@ from cueword.errors import CuewordError
 from cueword.files import checksums, publishing, publishing_folder, read_json, write_json, write_text
 from cueword.models.kinds import load_model
 from cueword.search.settings import SearchSettings
-from cueword.settings import load
+from cueword.settings import load, read_params
 from cueword.systems.model_table import load_job
 from cueword.training.checkpoint import Record
 
@@ -34,8 +34,8 @@ def export_job(model: str, folder: Path) -> None:
     with publishing_folder(folder) as draft:
         for name, path in (inputs | {_CODE.name: _CODE}).items():
             shutil.copytree(path, draft / name, ignore=shutil.ignore_patterns("__pycache__"))
-        search = load("search", SearchSettings)
-        write_json(draft / JOB, {"model": model, "recipe": asdict(job.recipe), "search": asdict(search)})
+        decoding = {"search": asdict(load("search", SearchSettings)), "scored_split": read_params()["scored_split"]}
+        write_json(draft / JOB, {"model": model, "recipe": asdict(job.recipe), **decoding})
         write_text(draft / ".gitignore", "# The ids and the vocabulary spell the corpus.\n*\n")
     print(f"Copy {folder} to the other machine, and run there: python -m cueword.app.worker train --minutes N")
 

@@ -15,7 +15,8 @@ TopP = Annotated[float | None, typer.Option(help="Draw among the fewest that hol
 Temperature = Annotated[float | None, typer.Option(help="Above 1, draws are bolder.")]
 Seed = Annotated[int | None, typer.Option(help="With the post, it decides the draws.")]
 DistinctOpenings = Annotated[
-    bool | None, typer.Option("--distinct-openings", help="Start each response from another cue or token.")
+    bool | None,
+    typer.Option("--distinct-openings/--no-distinct-openings", help="One response for each first cue or token."),
 ]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
 

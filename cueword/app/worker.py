@@ -16,6 +16,7 @@ from cueword.resuming import resume_folder
 from cueword.search.openings import usual_openings
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
+from cueword.tables import split_file
 from cueword.text.vocabulary import Vocabulary
 from cueword.training.batches import read_posts
 from cueword.training.checkpoint import Progress, Record
@@ -65,7 +66,8 @@ def decode(folder: Path, device: torch.device, seconds: float, beam: int | None)
     model = load_model(folder / "weights", device)
     openings = usual_openings(model, job.ids / "train.parquet") if search.opening_discount else None
     responder = Responder(model, Vocabulary.read(job.ids), search, usual_openings=openings)
-    posts, start = list(read_posts(job.ids / "test.parquet").items()), time.monotonic()
+    held_out = split_file(job.ids, read_json(folder / JOB)["scored_split"])
+    posts, start = list(read_posts(held_out).items()), time.monotonic()
     lines: list[str] = []
     while len(lines) < len(posts) and time.monotonic() - start < seconds:
         shard = dict(posts[len(lines) : len(lines) + _POSTS_AT_ONCE])

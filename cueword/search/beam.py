@@ -27,7 +27,7 @@ def beam_search(model: Seq2Seq, posts: Posts, rules: Rules, width: int, picks: P
         for stage in model.stages:
             latest = Latest(beam.paths[:, -1, TOKEN], beam.paths[:, -1, CUE], beam.live, ceilings)
             state, choice = model.step(state, stage, latest)
-            if step == 0 and stage == model.stages[0]:
+            if (step, stage) == (0, picks.opening_stage):
                 choice = rules.opening(choice)
             beam, parents = _branch(beam, stage, choice, rules, width, picks)
             state = model.reorder(state, parents)

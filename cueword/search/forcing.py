@@ -37,6 +37,10 @@ class ForcedWord:
         merged = Candidates(found.log_probs, torch.where(replaced, wanted, found.ids))
         return merged.without(replaced & (replaced.cumsum(1) > 1))
 
+    def awaits(self, ids: Tensor, paths: Tensor) -> Tensor:
+        """Which of ids [R, N] belong to a word that is yet to be said whole. It may repeat itself, as 666 does."""
+        return (ids[:, :, None] == self._next[:-1]).any(2) & (paths[:, -1:, FORCED] < len(self.ids))
+
     def progress(self, paths: Tensor) -> Tensor:
         """How many of the word's tokens each hypothesis has said, its newest token included."""
         said = paths[:, -1, FORCED]

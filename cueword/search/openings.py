@@ -1,4 +1,4 @@
-"""A response's opening is the model's first choice: CWDSV's first cue, or S2SA's first token.
+"""A response's opening is the model's first real choice: CWDSV's first cue, or any other model's first token.
 
 An opening that the model favours whatever the post leads to a safe response, so search can discount it.
 """
@@ -11,7 +11,8 @@ from torch import Tensor
 
 from cueword.models.batch import Posts
 from cueword.models.choice import Choice
-from cueword.models.seq2seq import Latest, Seq2Seq
+from cueword.models.cwdsv import CWDSV
+from cueword.models.seq2seq import Latest, Seq2Seq, Stage
 from cueword.text.ragged import Ragged
 from cueword.text.vocabulary import EOS
 
@@ -19,10 +20,19 @@ _POSTS, _POSTS_AT_ONCE = 2000, 100
 _FLOOR = 1e-9  # so that an opening which no post was offered gains a finite amount
 
 
+def opening_stage(model: Seq2Seq) -> Stage:
+    return "cue" if isinstance(model, CWDSV) else "token"
+
+
 def opening_choice(model: Seq2Seq, posts: Ragged) -> Choice:
     state = model.start(Posts.pad(posts, model.device))
-    start = torch.full((len(posts),), EOS, device=model.device)
-    return model.step(state, model.stages[0], Latest(start, start, start == EOS))[1]
+    start = cues = torch.full((len(posts),), EOS, device=model.device)
+    for stage in model.stages:
+        state, choice = model.step(state, stage, Latest(start, cues, start == EOS))
+        if stage == opening_stage(model):
+            break
+        cues = choice.top(1, _nothing_banned(model))[1][:, 0]  # S2SA-PMI's, which is certain
+    return choice
 
 
 @torch.no_grad()
@@ -34,6 +44,10 @@ def usual_openings(model: Seq2Seq, training_pairs: Path) -> Tensor:
     total = torch.zeros(model.size, device=model.device)
     for start in range(0, len(rows), _POSTS_AT_ONCE):
         choice = opening_choice(model, posts.take(rows[start : start + _POSTS_AT_ONCE]))
-        log_probs, ids = choice.top(model.size, torch.zeros_like(total, dtype=torch.bool))
+        log_probs, ids = choice.top(model.size, _nothing_banned(model))
         total.index_add_(0, ids.flatten(), log_probs.exp().flatten())
     return (total / len(rows)).clamp(min=_FLOOR).log()
+
+
+def _nothing_banned(model: Seq2Seq) -> Tensor:
+    return torch.zeros(model.size, dtype=torch.bool, device=model.device)

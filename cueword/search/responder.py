@@ -14,7 +14,7 @@ from cueword.models.seq2seq import Seq2Seq
 from cueword.search.beam import beam_search
 from cueword.search.harvest import Hypothesis, best_first
 from cueword.search.mmi import rerank
-from cueword.search.openings import opening_choice
+from cueword.search.openings import opening_choice, opening_stage
 from cueword.search.picks import Attempt, Picks
 from cueword.search.rules import Rules
 from cueword.search.settings import MAX_BEAM, SearchSettings
@@ -64,7 +64,7 @@ class Responder:
 
     @torch.inference_mode()
     def first_cues(self, posts: Sequence[Sequence[int]], count: int) -> list[list[tuple[int, float]]]:
-        """Each post's likeliest first cues among whole words, with their probabilities."""
+        """Each post's likeliest first cues among whole words, with their probabilities after any discount."""
         posts, device = [post[: self.settings.max_post_length] for post in posts], self.model.device
         unwanted = self._rules.never["cue"] | ~torch.tensor(self.vocabulary.whole, device=device)
         found: dict[int, list[tuple[int, float]]] = {}
@@ -86,7 +86,7 @@ class Responder:
         for indices in self._batches([attempt.post for attempt in attempts], width):
             batch = [attempts[index] for index in indices]
             posts = Posts.pad(Ragged.from_lists([attempt.post for attempt in batch]), device)
-            picks = Picks.of(batch, settings, "cue" if self.steerable else "token", device)
+            picks = Picks.of(batch, settings, opening_stage(self.model), device)
             answers.update(zip(indices, beam_search(self.model, posts, self._rules, width, picks), strict=True))
         return [answers[index] for index in range(len(attempts))]
 

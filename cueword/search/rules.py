@@ -66,7 +66,7 @@ class Rules:
 
     def candidates(self, stage: Stage, choice: Choice, paths: Tensor, count: int) -> Candidates:
         """At least the `count` likeliest ids that each hypothesis may choose, where it has so many."""
-        banned = self._not_now(stage, paths[:, 1:-1, TOKEN])
+        banned = self._not_now(stage, paths)
         spares = int((banned != NOTHING).sum(1).max()) if on_host(banned) else banned.shape[1]
         early_cue = stage == "cue" and paths.shape[1] - 2 < self.settings.min_length
         found = Candidates(*choice.top(count + spares, self._no_early_cue if early_cue else self.never[stage]))
@@ -97,21 +97,29 @@ class Rules:
     def _is_banned(self, ids: Sequence[int]) -> bool:
         return bool(self._bans and self._bans.occur_in(ids))
 
-    def _not_now(self, stage: Stage, said: Tensor) -> Tensor:
-        """The ids that each hypothesis may not choose next, given its tokens [R, t]; NOTHING pads."""
-        length, size = said.shape[1], self.settings.block_ngram
-        if length < self.settings.min_length:
-            lists = [said.new_full((len(said), 1), EOS)]
+    def _not_now(self, stage: Stage, paths: Tensor) -> Tensor:
+        """The ids that each hypothesis may not choose next; NOTHING pads."""
+        said = paths[:, 1:-1, TOKEN]
+        if said.shape[1] < self.settings.min_length:
+            end = said.new_full((len(said), 1), EOS)
         else:
-            lists = [torch.where(self._can_end[said[:, -1:]], NOTHING, EOS)]
-        if stage == "token" and 0 < size <= length:  # a cue need not be said at once
-            ngrams = said.unfold(1, size, 1)  # [R, t - n + 1, n]
-            would_repeat = (ngrams[:, :, :-1] == said[:, None, length - size + 1 :]).all(2)
-            lists.append(torch.where(would_repeat, ngrams[:, :, -1], NOTHING))
-        if stage == "cue" and self._cues_come_once:  # it must be unsaid, and leave enough below it that are too
-            unsaid_so_far = (self._commonest[:, None] != said[:, None]).all(2).cumsum(1)
-            lists += [said, torch.where(unsaid_so_far < self.settings.min_length - length, self._commonest, NOTHING)]
+            end = torch.where(self._can_end[said[:, -1:]], NOTHING, EOS)
+        repeats = self._repeats(stage, said)
+        lists = [end, repeats.masked_fill(self.forced.awaits(repeats, paths), NOTHING) if self.forced else repeats]
         if stage == "token" and self._bans:
             rows = [torch.from_numpy(self._bans.after(ids)) for ids in said.tolist()]
             lists.append(torch.nn.utils.rnn.pad_sequence(rows, True, NOTHING).to(said.device))
         return torch.cat(lists, dim=1)
+
+    def _repeats(self, stage: Stage, said: Tensor) -> Tensor:
+        """What blocking rules out after the tokens [R, t]. A cue need not be said at once, so as a rule it is free."""
+        length, size = said.shape[1], self.settings.block_ngram
+        if stage == "token" and 0 < size <= length:
+            ngrams = said.unfold(1, size, 1)  # [R, t - n + 1, n]
+            would_repeat = (ngrams[:, :, :-1] == said[:, None, length - size + 1 :]).all(2)
+            return torch.where(would_repeat, ngrams[:, :, -1], NOTHING)
+        if stage == "cue" and self._cues_come_once:  # it must be unsaid, and leave enough below it that are too
+            unsaid_so_far = (self._commonest[:, None] != said[:, None]).all(2).cumsum(1)
+            too_common = torch.where(unsaid_so_far < self.settings.min_length - length, self._commonest, NOTHING)
+            return torch.cat([said, too_common], dim=1)
+        return said[:, :0]

@@ -69,7 +69,7 @@ class System:
         return [self._best(post, found, n_best, settings) for post, found in zip(posts, answers, strict=True)]
 
     def likely_cues(self, posts: Iterable[str], count: int = 10) -> list[list[tuple[str, float]]]:
-        """For each post, the likeliest words to be CWDSV's first cue, with their probabilities."""
+        """For each post, the likeliest words to be CWDSV's first cue, with their probabilities after any discount."""
         self._require_steering("a list of likely cues")
         if count < 1:
             raise CuewordError(f"count must be 1 or more, not {count}")
@@ -91,6 +91,8 @@ class System:
         if not choices:
             return self.settings
         asked = validate(asdict(self.settings) | choices, SearchSettings, "search")
+        if asked.samples and not self.settings.samples and "distinct_openings" not in choices:
+            asked = replace(asked, distinct_openings=False)  # whoever asks for draws means the opening to be drawn too
         # A caller adds to a bundle's banned words, so that no request to a server can lift them.
         return replace(asked, banned_words=tuple(dict.fromkeys(self.settings.banned_words + asked.banned_words)))
 

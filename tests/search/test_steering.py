@@ -242,3 +242,13 @@ def test_where_no_token_may_come_twice_cwdsv_chooses_no_cue_that_it_cannot_say(s
     search = SearchSettings(min_length=shortest, block_ngram=1, **sampling)
     for best, *_ in Responder(model, toys.vocabulary(20), search)([[5], [9, 2]], 1):
         assert best.finished and len(set(best.ids)) == len(best.ids) >= shortest
+
+
+@pytest.mark.parametrize(("block", "word"), [(1, [9, 9]), (1, [3, 3, 2]), (2, [9, 9, 9]), (3, [4, 9, 4, 9, 4, 9])])
+def test_a_forced_word_may_repeat_what_blocking_forbids(block, word):
+    model = toys.model("cwdsv", 12).requires_grad_(False)
+    model.say_cue_now.bias += 6
+    model.cue_bias[EOS] += 6
+    search = SearchSettings(block_ngram=block, min_length=2)
+    for best, *_ in Responder(model, toys.vocabulary(12), search, forced=word)(toys.texts(5, 12, 4)):
+        assert best.finished and any(best.ids[at : at + len(word)] == word for at in range(len(best.ids)))

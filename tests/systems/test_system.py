@@ -138,6 +138,17 @@ def test_a_caller_cannot_lift_the_bundles_bans(bundle):
     assert word not in cueword.load(bundle).respond(["我在山买茶"], banned_words=[])[0].response
 
 
+def test_a_request_for_samples_draws_the_opening_too_in_a_bundle_with_distinct_openings(bundle):
+    manifest = read_json(bundle / "bundle.json")
+    write_json(bundle / "bundle.json", manifest | {"search": manifest["search"] | {"distinct_openings": True}})
+
+    def openings(**choices):
+        system = cueword.load(bundle)
+        return {system.respond(["茶"], 1, temperature=9, seed=seed, **choices)[0].tokens[0] for seed in range(8)}
+
+    assert len(openings()) > 1 == len(openings(distinct_openings=True))
+
+
 def test_two_spellings_of_a_text_are_one_response(cwdsv):
     (found,) = cwdsv._default([[2]])
     best = cwdsv._best("", [found[0], found[0], found[1]], 2, cwdsv.settings)

@@ -5,12 +5,15 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
+import torch
 from dvc.repo import Repo
 
 from cueword.app.jobs import export_job, import_job
+from cueword.app.worker import decode
 from cueword.errors import CuewordError
 from cueword.files import checksums, read_json, remove
 from cueword.tables import read_table
+from cueword.training.batches import read_posts
 from tests.tiny_project import editing_params, run
 
 ABSENT = ["dvc", "dvclive", "great_expectations", "pandas", "pydantic", "ruamel", "regex", "tqdm", "typer"]
@@ -62,6 +65,16 @@ def test_a_bare_machine_trains_and_decodes_as_the_pipeline_does(job):
     decoded = read_table(Path(f"data/responses/{MODEL}-beam3.parquet"), ["post_id", "ids"]).to_pylist()
     assert [{key: row[key] for key in ("post_id", "ids")} for row in found] == decoded
     assert "job/" not in run("git", "status", "--porcelain").stdout
+
+
+def test_a_job_decodes_the_split_that_is_scored(job):
+    with editing_params() as params:
+        params["scored_split"] = "valid"
+    export_job(MODEL, tuning := Path("tuning"))
+    shutil.copytree(job / "weights", tuning / "weights")
+    decode(tuning, torch.device("cpu"), 300, beam=1)
+    found = [json.loads(line) for line in (tuning / "responses.jsonl").read_text(encoding="utf-8").splitlines()]
+    assert [row["post_id"] for row in found] == list(read_posts(Path("data/ids/valid.parquet")))
 
 
 def test_imported_weights_leave_their_stage_up_to_date(job):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dvc.config import Config
 from dvc.fs import localfs
 from dvc.lock import LockError
-from dvc.rwlock import rwlock
+from dvc.rwlock import RWLockFileCorruptedError, rwlock
 
 from pipelines.errors import FlowError
 from pipelines.project import Project
@@ -62,5 +62,7 @@ class Checkout(Project):
             try:
                 with rwlock(str(state), localfs, "reset", read=[], write=[str(self.root)], hardlink=False):
                     pass
+            except RWLockFileCorruptedError:  # DVC was stopped while it wrote its list of running stages
+                (state / "rwlock").unlink()
             except LockError as error:
                 raise FlowError(f"a stage of an earlier run is still at work: {error}") from None

@@ -38,6 +38,11 @@ def test_points_become_experiments_of_the_workspace_and_a_second_sweep_reuses_th
     assert git(root, "for-each-ref", "refs/exps") == refs
 
 
+def test_a_sweep_goes_on_after_dvc_was_stopped_while_writing_its_lock(root):
+    write(root, {".dvc/tmp/flows/sweep/.dvc/tmp/rwlock": ""})
+    assert "| as it is | toy | 1 | 2 |" in sweep(seeds=[2], metrics=["score"])
+
+
 def test_a_sweep_scores_the_validation_posts_unless_its_grid_says_otherwise(root):
     def scored(summary):
         name = re.search("sweep-.{8}", summary)[0]

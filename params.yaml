@@ -131,7 +131,12 @@ systems:
   cwdsv_enhanced: {model: cwdsv_enhanced, helper: cwdsv_enhanced}
   dvs2s: {model: dvs2s, helper: dvs2s}
   cwdsv_diverse:  # not the paper's: fewer safe responses, by the search that docs/method.md explains
-    {model: cwdsv_base, helper: s2sa_reverse, opening_discount: 0.7, distinct_openings: true, min_length: 4, block_ngram: 1}
+    model: cwdsv_base
+    helper: s2sa_reverse
+    opening_discount: 0.7
+    distinct_openings: true
+    min_length: 4
+    block_ngram: 1
 
 scored_split: test  # the posts that are answered and scored: test, or valid while you tune
 beams: [5, 10]  # every system answers them at each of these

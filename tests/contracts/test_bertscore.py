@@ -19,7 +19,7 @@ def test_sound_scores_pass():
     ("scores", "reason"),
     [
         (SCORES[:3], "a row for each"),
-        (SCORES.assign(post_id=["p", "q", "p", "x"]), "every post is a test post"),
+        (SCORES.assign(post_id=["p", "q", "p", "x"]), "every post is a held-out post"),
         (SCORES.assign(post_id=["p", "q", "p", "p"]), "scored twice"),
         (SCORES.assign(bertscore_l9=[0.5, 0, 1, 70]), "between -1 and 1"),
         (SCORES.assign(bertscore_l9=[0.5, 0, 1, float("nan")]), "no value is missing"),

@@ -108,7 +108,7 @@ FAULTS = [
     ("vectors/vectors", repeat_a_row, "nothing has two vectors"),
     ("vectors/vectors", edit(vector=lambda vector: [np.inf, *vector[1:]]), "every value is finite"),
     ("vectors/vectors", lambda rows: [row | {"vector": [0] * 8} for row in rows], "not every value is zero"),
-    (RESPONSES, lose_a_row, "each test post has one response"),
+    (RESPONSES, lose_a_row, "each held-out post has one response"),
     (RESPONSES, repeat_a_row, "in the order of their posts"),
     (RESPONSES, edit(response="", spans=[]), "no response is empty"),
     (RESPONSES, edit(ids=[2, 1]), "none is UNK"),

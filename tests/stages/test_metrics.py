@@ -122,6 +122,6 @@ def test_responses_out_of_order_stop_the_stage_before_it_writes(tmp_path):
     write_inputs(tmp_path, {"s2sa": 0.5}, posts=3)
     path = tmp_path / "data/responses/s2sa-beam5.parquet"
     write_table(path, read_table(path).take([1, 0, 2]))
-    with pytest.raises(CuewordError, match=r"s2sa-beam5\.parquet does not hold each test post"):
+    with pytest.raises(CuewordError, match=r"s2sa-beam5\.parquet does not hold each scored post"):
         run_metrics(tmp_path)
     assert not (tmp_path / "reports").exists()

@@ -15,7 +15,7 @@ from cueword.text.pkuseg_model import original_model
 def compare_preparing(corpus: Path, rounds: int) -> dict[str, float]:
     """One round, whatever is asked: it takes minutes."""
     pairs = [json.loads(line) for line in run([TOOLS / "cueword", "pairs", corpus]).output.split("\n") if line]
-    project = new_project(CACHE / "prepare/project", corpus, "cpu")
+    project = new_project(CACHE / "prepare/project", corpus, "cpu", {"bpe": {"merges": 8000, "min_count": 5}})
     write_text(sentences := CACHE / "prepare/sentences", "".join(f"{p['post']}\n{p['response']}\n" for p in pairs))
     merges, cores = read_params(project / "params.yaml")["bpe"]["merges"], min(os.cpu_count() or 1, 8)
     tools = [*peer_command("text_tools.py"), sentences, original_model(), merges]

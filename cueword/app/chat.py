@@ -71,7 +71,7 @@ class Chat:
                 table.add_row(name if each is best else "", f"{each.score:.2f}", _with_cues(each))
             if name in self._steerable and not choices.get("cue"):
                 (likely,) = self._systems[name].likely_cues([post], _LIKELY_CUES)
-                listed = "  ".join(f"{word} {100 * probability:.2g}%" for word, probability in likely)
+                listed = "  ".join(f"{word} {100 * probability:.3g}%" for word, probability in likely)
                 table.add_row("", "", Text(f"likely cues: {listed}", style="dim"))
         self._console.print(table, "")
 

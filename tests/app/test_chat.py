@@ -31,7 +31,7 @@ def test_it_shows_each_systems_n_best_with_scores_and_cues(chat):
         (best,) = cueword.load(name).respond([POST], 4, 2)
         expected += [f"{name} {shown(best)}", shown(best.alternatives[0])]
     word, probability = cueword.load("cwdsv_base").likely_cues([POST], 1)[0][0]
-    assert lines[:-1] == expected and lines[-1].startswith(f"likely cues: {word} {100 * probability:.2g}%")
+    assert lines[:-1] == expected and lines[-1].startswith(f"likely cues: {word} {100 * probability:.3g}%")
 
 
 def test_a_cue_answers_the_last_post_again_and_mistakes_do_not_end_the_chat(chat):

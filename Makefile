@@ -23,7 +23,7 @@ lint: install
 
 # Chromium, for the page's tests. If none can be had, they fail and the others still run.
 browser: install
-	-$(VENV)/bin/python tests/app/server/browser.py
+	-$(VENV)/bin/python tests/server/browser.py
 
 install: $(VENV)/installed
 

@@ -1,5 +1,7 @@
 # Every setting of the pipeline. docs/parameters.md explains the tables and the presets.
-format_version: 1
+format_version: 2
+
+language: zh  # zh, en or other; it picks the segmenter and the scoring models
 
 runtime:  # changing these reruns nothing
   device: auto  # auto (CUDA when present), cpu or cuda
@@ -13,7 +15,7 @@ corpus:  # docs/corpus.md lists the layouts; with no file named here, the starte
   train: []  # likewise, for a ready-made split that is kept as it is
   valid: []  # ready-made validation pairs; with none, posts are held out
   test: []  # ready-made test pairs; with none, posts are held out
-  layout: auto  # or table, turns, dialogues, conv, json or jsonl
+  layout: auto  # or a layout's name, or plugins.FILE:CLASS
   post_column: ""  # a name, or a number from 1; "" looks for the usual names
   response_column: ""  # likewise
   encoding: ""  # such as gb18030; "" detects it
@@ -23,11 +25,12 @@ clean:  # what is cut out of each text, in training and in responding
   emails: true  # e-mail addresses
   links: true  # URLs, and leftovers such as alink or a bare http
   mentions: true  # @names, full-width too
-  phones: true  # phone numbers
+  phones: true  # phone, QQ and identity numbers
   boilerplate: true  # what the platform writes, such as 转发微博 and 图片评论
 
 filter:  # which pairs are dropped; a limit of 0 is no limit
   duplicates: true  # keep one copy of each pair
+  quotes: true  # drop a response that only quotes its post
   min_characters: 1  # of a post or a response, after cleaning
   max_characters: 200  # likewise
   max_per_response: 50  # training pairs that may share one response
@@ -38,10 +41,12 @@ split:
   seed: 1  # orders the posts before some are held out
   test_posts: 45  # posts held out for the report
   valid_posts: 45  # posts held out for early stopping and tuning
-  max_references: 4  # responses kept for each held-out post
+  min_references: 1  # posts with this many responses are held out first; 1 draws evenly
+  max_references: 4  # responses kept for each post that is drawn
+  kept: false  # hold out the pairs in data/held_out/ instead, where `cueword upgrade` keeps them
 
 segment:
-  method: pkuseg  # pkuseg, characters, or words (for languages written with spaces)
+  method: auto  # by `language`; or pkuseg, characters, or words (for languages written with spaces)
   model: ""  # a pkuseg model folder inside data/dictionary/; "" is pkuseg's original model
   dictionary: ""  # a file inside data/dictionary/ of words to keep whole, one a line
 
@@ -67,6 +72,8 @@ vectors:  # they start the embeddings, and are the table of the embedding metric
   seed: 1  # for word2vec
 
 network:  # for every model, unless its entry under `models` says otherwise
+  backbone: recurrent  # or plugins.FILE:CLASS
+  context_turns: 0  # earlier turns that a model reads before the post; 0 is the paper's setting
   cell: lstm  # lstm or gru
   embedding: 64  # width of the one table that encoder, decoder and heads share
   hidden: 128  # width of the recurrent states
@@ -85,17 +92,17 @@ training:  # likewise
   patience: 2  # stop after this many epochs without a lower validation loss
   precision: float32  # or bf16, which is used only on a GPU that has it
 
-# Weights to train. `kind` is s2sa, cwdsv, s2sa_pmi or dvs2s. `start` is embeddings (fresh weights
-# and the word vectors) or weights/MODEL. Any key of `network` or `training` may be added.
+# Weights, which are trained if a system uses them. `method` is s2sa, cwdsv, s2sa_pmi, dvs2s or plugins.FILE:CLASS.
+# Any key of `network` or `training` may be added.
 models:
-  s2sa: {kind: s2sa, start: embeddings}
-  s2sa_reverse: {kind: s2sa, start: embeddings, reverse: true}  # predicts posts from responses
-  s2sa_pmi: {kind: s2sa_pmi, start: embeddings}
-  cwdsv_base: {kind: cwdsv, start: embeddings}
-  cwdsv_enhanced: {kind: cwdsv, start: embeddings, decoder_layers: 3}
+  s2sa: {method: s2sa}
+  s2sa_reverse: {method: s2sa, reverse: true}  # predicts posts from responses
+  s2sa_pmi: {method: s2sa_pmi}
+  cwdsv_base: {method: cwdsv}
+  cwdsv_enhanced: {method: cwdsv, decoder_layers: 3}
   dvs2s:
-    kind: dvs2s
-    start: weights/s2sa
+    method: dvs2s
+    init_from: s2sa  # starts from that model's weights
     content_words: 100  # chosen for each post, besides the function words
     predictor_epochs: 10  # the most passes for the word predictor alone
     max_epochs: 8  # and for joint training
@@ -121,18 +128,18 @@ search:  # for every system, unless its entry under `systems` says otherwise
   normalise_by: length  # the final choice divides log-probability by this; CWDSV also takes distinct_ids
   max_cue_idf: null  # a number bans CWDSV's cues with this idf or more
 
-# What responds. `helper` is the reverse model that reranks (MMI), or else the model again.
-# Any key of `search` may be added.
+# What responds: a `model`, perhaps with a reverse model as `reranker` (MMI), and any key of `search`.
+# A system of your own has `type: plugins.FILE:CLASS`.
 systems:
-  s2sa: {model: s2sa, helper: s2sa}
-  s2sa_mmi: {model: s2sa, helper: s2sa_reverse, mmi_weight: 1.0}  # λ, the reverse model's share
-  s2sa_pmi: {model: s2sa_pmi, helper: s2sa_pmi}
-  cwdsv_base: {model: cwdsv_base, helper: cwdsv_base}
-  cwdsv_enhanced: {model: cwdsv_enhanced, helper: cwdsv_enhanced}
-  dvs2s: {model: dvs2s, helper: dvs2s}
+  s2sa: {model: s2sa}
+  s2sa_mmi: {model: s2sa, reranker: s2sa_reverse, mmi_weight: 1.0}  # λ, the reverse model's share
+  s2sa_pmi: {model: s2sa_pmi}
+  cwdsv_base: {model: cwdsv_base}
+  cwdsv_enhanced: {model: cwdsv_enhanced}
+  dvs2s: {model: dvs2s}
   cwdsv_diverse:  # not the paper's: fewer safe responses, by the search that docs/method.md explains
     model: cwdsv_base
-    helper: s2sa_reverse
+    reranker: s2sa_reverse
     opening_discount: 0.7
     distinct_openings: true
     min_length: 4
@@ -141,13 +148,31 @@ systems:
 scored_split: test  # the posts that are answered and scored: test, or valid while you tune
 beams: [5, 10]  # every system answers them at each of these
 
+metrics:  # docs/metrics.md defines them; one of your own is plugins.FILE:CLASS
+  - bertscore
+  - embedding_average
+  - embedding_extrema
+  - embedding_greedy
+  - bleu
+  - distinct_1
+  - distinct_2
+  - top10_share
+  - echo_rate
+  - unfinished_rate
+  - mean_idf
+  - mean_length
+  - mean_vocabulary
+  - perplexity
+  - cost
+  - ratings
+
 cost:
   beams: [1, 20]  # counted as well as `beams`, for the figure
   posts: 5  # test posts on which FLOPs and activations are counted
 
 bertscore:
-  model: google-bert/bert-base-chinese  # a Hugging Face name, or a folder that holds a BERT model
-  revision: 8f23c25b06e129b6c986331a13d8d025a92cf0ea  # of that name; set it to main when you change the model
+  model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`
+  revision: ""  # of that name; "" is a fixed one for the built-in choices, and otherwise main
   layers: [9, 10, 11, 12]  # each gives a metric, bertscore_l9 and so on
 
 significance:

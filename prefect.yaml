@@ -7,10 +7,10 @@ build:  # nothing is built: these read what the deployments need
       script: python -c "import os; print(os.getcwd())"
   - prefect.deployments.steps.run_shell_script:
       id: schedule
-      script: python -m cueword.app.flow_settings schedule
+      script: python -m cueword.flows.settings schedule
   - prefect.deployments.steps.run_shell_script:
       id: timezone
-      script: python -m cueword.app.flow_settings timezone
+      script: python -m cueword.flows.settings timezone
 
 pull:  # the data, the cache and the results branch are here, so a run must not start from a fresh copy
   - prefect.deployments.steps.set_working_directory:

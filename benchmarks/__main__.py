@@ -6,8 +6,8 @@ from pathlib import Path
 from benchmarks.bertscore import compare_bertscore
 from benchmarks.models.comparison import compare_decoding, compare_training
 from benchmarks.prepare import compare_preparing
-from cueword.errors import CuewordError, plain_errors
-from cueword.files import read_json, write_json
+from cueword.core.errors import CuewordError, plain_errors
+from cueword.core.files import read_json, write_json
 
 COMPARISONS = {
     "decode": compare_decoding,

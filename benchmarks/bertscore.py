@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.measuring import TOOLS, run
 from benchmarks.peers.environment import peer_command
 from benchmarks.projects import CACHE
+from cueword.core.files import read_json, write_json
 from cueword.evaluation.bert_model import BertSettings, locate_bert
-from cueword.files import read_json, write_json
 
 _POSTS, _REFERENCES, _RUNS = 50, 4, 12
 
@@ -39,14 +39,14 @@ def compare_bertscore(corpus: Path, rounds: int) -> dict[str, float]:
 
 
 def score(path: Path) -> None:
+    from cueword.core.runtime import RuntimeSettings
+    from cueword.core.workers import executor
     from cueword.evaluation.bertscore import BertSource, bert_scores
-    from cueword.runtime import RuntimeSettings
-    from cueword.shards import spreading
 
     work = read_json(path)
-    with spreading(RuntimeSettings()) as spread:
+    with executor(RuntimeSettings()) as execute:
         source = BertSource(Path(work["model"]), "", tuple(work["layers"]), "cpu")
-        print(json.dumps(bert_scores(source, work["runs"], work["references"], spread).tolist()))
+        print(json.dumps(bert_scores(source, work["runs"], work["references"], execute).tolist()))
 
 
 if __name__ == "__main__":

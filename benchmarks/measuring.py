@@ -59,7 +59,7 @@ def product_rate() -> float:
     """The best float32 FLOP/s that torch reaches here on large matrices."""
     import torch
 
-    from cueword.devices import keep_freed_memory
+    from cueword.core.devices import keep_freed_memory
     from cueword.models.products import Linear
 
     keep_freed_memory()

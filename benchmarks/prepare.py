@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks.measuring import TOOLS, Usage, run
 from benchmarks.peers.environment import peer_command
 from benchmarks.projects import CACHE, new_project
-from cueword.files import write_text
-from cueword.settings import read_params
+from cueword.core.files import write_text
+from cueword.core.settings import read_params
 from cueword.text.pkuseg_model import original_model
 
 

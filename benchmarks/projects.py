@@ -7,8 +7,8 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from benchmarks.measuring import TOOLS, run
-from cueword.app.configure import edit_params
-from cueword.files import remove
+from cueword.core.files import remove
+from cueword.workspace.configure import edit_params
 
 CACHE = user_cache_path("cueword") / "benchmarks"  # outside the project, which is copied and packaged whole
 

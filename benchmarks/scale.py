@@ -13,11 +13,11 @@ import numpy as np
 
 from benchmarks.measuring import run
 from benchmarks.projects import new_project
-from cueword.devices import choose_device
-from cueword.systems.model_table import load_job
+from cueword.core.devices import choose_device
 from cueword.training.checkpoint import Progress
 from cueword.training.sitting import Observer, Sitting
 from cueword.training.team import Team
+from cueword.workspace.models import load_job
 
 STAGES = ("ingest", "segment", "bpe", "idf", "cue_labels", "pmi", "function_words", "vectors")
 RESPONSES_PER_POST, POST_WORDS, RESPONSE_WORDS = 20, 17, 10

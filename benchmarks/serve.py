@@ -20,15 +20,15 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from cueword.errors import plain_errors
-from cueword.tables import read_table
+from cueword.core.errors import plain_errors
+from cueword.core.tables import read_table
 
 Answers = dict[str, Any]  # by system
 
 
 @contextmanager
 def running_server(bundles: list[str]) -> Iterator[int]:
-    command = [sys.executable, "-c", "from cueword.app.cli import main; main()", "serve", *bundles, "--port", "0"]
+    command = [sys.executable, "-c", "from cueword.cli.main import main; main()", "serve", *bundles, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             assert server.stdout

@@ -11,9 +11,9 @@ from typing import Any
 
 import cueword
 from benchmarks.measuring import run
-from cueword.errors import plain_errors
-from cueword.files import write_text
-from cueword.settings import read_params
+from cueword.core.errors import plain_errors
+from cueword.core.files import write_text
+from cueword.core.settings import read_params
 from cueword.training.batches import read_posts
 
 _BEAMS, _POSTS, _SINGLES, _LONG_CHARACTERS = (1, 5, 10, 20), 400, 40, 500

@@ -37,7 +37,7 @@ class Project:
     @cached_property
     def settings(self) -> SimpleNamespace:
         """The `flows` section of params.yaml, as the module that defines it has checked and completed it."""
-        return SimpleNamespace(**json.loads(self._output(sys.executable, "-m", "cueword.app.flow_settings")))
+        return SimpleNamespace(**json.loads(self._output(sys.executable, "-m", "cueword.flows.settings")))
 
     @cached_property
     def remote(self) -> str:
@@ -84,7 +84,7 @@ class Project:
 
     def cueword(self, *arguments: str) -> str:
         """The current folder comes first on Python's path, so this is the project's own code."""
-        return self._output(sys.executable, "-c", "from cueword.app.cli import main; main()", *arguments)
+        return self._output(sys.executable, "-c", "from cueword.cli.main import main; main()", *arguments)
 
     def dvc_json(self, *arguments: str) -> dict[str, object]:
         return dict(json.loads(self._output(*_DVC, *arguments, "--json")))

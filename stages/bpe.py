@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from cueword.errors import plain_errors
-from cueword.files import publishing_folder, write_json, write_text
-from cueword.processes import while_importing
-from cueword.settings import load
-from cueword.tables import SPLITS, split_file, write_table
+from cueword.core.files import publishing_folder, write_json, write_text
+from cueword.core.processes import while_importing
+from cueword.core.settings import load
+from cueword.core.tables import SPLITS, split_file, write_table
 from cueword.text.subwords import BpeSettings, build_lexicon, count_words, learn_codes
+from cueword.workspace.stage import stage
 
 
 def write_subwords(folder: Path) -> int:
@@ -30,5 +30,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main()

@@ -4,34 +4,36 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from cueword.core.settings import load
 from cueword.corpus.cleaning import CleanSettings
-from cueword.errors import plain_errors
-from cueword.settings import load
 from cueword.systems.bundle import OPENINGS, write_bundle
-from cueword.systems.system_table import load_system
+from cueword.workspace.lineup import read_lineup
+from cueword.workspace.stage import stage
+from cueword.workspace.systems import search_settings
 
 DATA = Path("data")
 
 
 def main(name: str) -> None:
-    system = load_system(name)
+    system = read_lineup().systems[name]
+    search = search_settings(name, system)
     parts = {
         "model": DATA / "weights" / system.model,
         "segmenter": DATA / "segmenter",
         "codes.txt": DATA / "subwords/codes.txt",
         "vocabulary.parquet": DATA / "ids/vocabulary.parquet",
     }
-    if system.reverse:
-        parts["reverse"] = DATA / "weights" / system.reverse
+    if system.reranker:
+        parts["reverse"] = DATA / "weights" / system.reranker
     with TemporaryDirectory() as scratch:
-        if system.search.opening_discount:
+        if search.opening_discount:
             parts[OPENINGS] = write_openings(parts["model"], Path(scratch, OPENINGS))
-        write_bundle(DATA / "models" / name, parts, load("clean", CleanSettings), system.search)
+        write_bundle(DATA / "models" / name, parts, load("clean", CleanSettings), search)
 
 
 def write_openings(weights: Path, path: Path) -> Path:
     # torch takes seconds to import, which other systems are spared.
-    from cueword.devices import choose_device, one_thread
+    from cueword.core.devices import choose_device, one_thread
     from cueword.models.kinds import load_model, save_tensors
     from cueword.search.openings import usual_openings
 
@@ -42,5 +44,5 @@ def write_openings(weights: Path, path: Path) -> Path:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main(sys.argv[1])

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from cueword.app.params import check_params
-from cueword.errors import plain_errors
-from cueword.files import write_text
+from cueword.core.files import write_text
+from cueword.workspace.params import check_params
+from cueword.workspace.stage import stage
 
 
 def main() -> None:
@@ -14,5 +14,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main()

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from cueword.errors import plain_errors
-from cueword.files import publishing_folder, write_json, write_text
-from cueword.processes import while_importing
-from cueword.settings import load
-from cueword.tables import SPLITS, read_batches, read_table, row_count, split_file, write_batches, write_table
+from cueword.core.files import publishing_folder, write_json
+from cueword.core.processes import while_importing
+from cueword.core.settings import load
+from cueword.core.tables import SPLITS, read_batches, read_table, row_count, split_file, write_batches, write_table
 from cueword.text.idf import IDS_SCHEMA, IdfSettings, WordEncoder, build_vocabulary
 from cueword.text.subwords import BpeSettings
+from cueword.workspace.stage import stage
 
 WORDS = Path("data/words")
 
@@ -34,13 +34,10 @@ def main() -> None:
 
         summary = check_vocabulary(draft / "vocabulary.parquet", min_count, row_count(split_file(WORDS, "train")))
         summary += check_ids(draft, WORDS, settings.max_unknown_rate)
-    # Training depends on data/labels/KIND, and DVC cannot leave a dependency out for one kind.
-    with publishing_folder(Path("data/labels/s2sa")) as draft:
-        write_text(draft / "README", "S2SA learns from the ids alone.\n")
     write_json(Path("data/checks/idf.json"), summary)
     print(f"The vocabulary has {row_count(Path('data/ids/vocabulary.parquet')):,} tokens")
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main()

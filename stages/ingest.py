@@ -4,14 +4,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cueword.core.files import publishing_folder, write_json
+from cueword.core.processes import while_importing
+from cueword.core.settings import load
 from cueword.corpus.cleaning import CleanSettings
+from cueword.corpus.filtering import FilterSettings
 from cueword.corpus.ingestion import describe, read_corpus, select, write_splits
-from cueword.corpus.settings import CorpusSettings, FilterSettings, SplitSettings
+from cueword.corpus.settings import CorpusSettings
+from cueword.corpus.splitting import SplitSettings
 from cueword.corpus.texts import collect
-from cueword.errors import plain_errors
-from cueword.files import publishing_folder, write_json
-from cueword.processes import while_importing
-from cueword.settings import load
+from cueword.workspace.stage import stage
 
 
 def write_pairs(folder: Path) -> tuple[dict[str, Any], frozenset[str]]:
@@ -36,5 +38,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main()

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
-from cueword.errors import plain_errors
-from cueword.files import publishing_folder, write_json
-from cueword.ratings.faults import describe
-from cueword.ratings.keys import read_keys
-from cueword.ratings.reading import sheet_files
-from cueword.ratings.returns import read_returns
-from cueword.tables import write_table
+from cueword.core.files import publishing_folder, write_json
+from cueword.core.tables import write_table
+from cueword.evaluation.ratings.faults import describe
+from cueword.evaluation.ratings.keys import read_keys
+from cueword.evaluation.ratings.reading import sheet_files
+from cueword.evaluation.ratings.returns import read_returns
+from cueword.workspace.stage import stage
 
 SHEETS = Path("data/ratings")
 
@@ -35,5 +35,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main()

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from cueword.errors import plain_errors
-from cueword.files import publishing_folder, read_json, write_text
+from cueword.core.files import publishing_folder, read_json, write_text
+from cueword.core.settings import load, read_params
+from cueword.core.tables import split_file
 from cueword.report import curves
 from cueword.report.examples import first_examples
 from cueword.report.page import Report
 from cueword.report.run import Lineup, read_checks, read_scores
 from cueword.report.scoreboard import tabulate
 from cueword.report.settings import ReportSettings
-from cueword.settings import load, read_params
-from cueword.tables import split_file
+from cueword.workspace.stage import stage
 
 DATA = Path("data")
 REPORTS = Path("reports")
@@ -21,7 +21,7 @@ def main() -> None:
     settings = load("report", ReportSettings)
     lineup = Lineup.of(params := read_params())
     scores = read_scores(REPORTS, lineup)
-    measures = {system: read_json(DATA / "measures" / f"{system}.json") for system in lineup.systems}
+    measures = {system: read_json(DATA / "responses" / system / "measures.json") for system in lineup.systems}
     histories = {model: read_json(DATA / "weights" / model / "history.json") for model in lineup.models}
     tables = {
         "differences": curves.differences(tabulate(scores, lineup, settings.headline)),
@@ -45,5 +45,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main()

@@ -5,26 +5,27 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from cueword.errors import plain_errors
-from cueword.files import checksums, publishing_folder, write_json
-from cueword.processes import while_importing
-from cueword.resuming import resume_folder
-from cueword.runtime import RuntimeSettings
-from cueword.settings import load
-from cueword.shards import spreading
-from cueword.tables import SPLITS, read_batches, row_count, split_file, write_batches
+from cueword.core.files import checksums, publishing_folder, write_json
+from cueword.core.processes import while_importing
+from cueword.core.resuming import resume_folder
+from cueword.core.runtime import RuntimeSettings
+from cueword.core.settings import load
+from cueword.core.stamps import stamp
+from cueword.core.tables import SPLITS, read_batches, row_count, split_file, write_batches
+from cueword.core.workers import executor
 from cueword.text.segmenter import SegmentSettings, save_segmenter
 from cueword.text.segmenting import WORDS_SCHEMA, corpus_segmenter
+from cueword.workspace.stage import stage
 
 PAIRS, SEGMENTER = Path("data/pairs"), Path("data/segmenter")
 
 
 def write_words(folder: Path) -> None:
-    finished = resume_folder(Path("data/resume/segment"), checksums(SEGMENTER))
+    finished = resume_folder(Path("data/resume/segment"), checksums(SEGMENTER), stamp("cueword.text.segmenter"))
     total = sum(row_count(split_file(PAIRS, split)) for split in SPLITS)
     with (
-        spreading(load("runtime", RuntimeSettings)) as spread,
-        corpus_segmenter(SEGMENTER, finished, spread) as segmenter,
+        executor(load("runtime", RuntimeSettings)) as execute,
+        corpus_segmenter(SEGMENTER, finished, execute) as segmenter,
         tqdm(desc="segmenting", total=total, unit=" pairs", unit_scale=True) as bar,
     ):
         for split in SPLITS:
@@ -44,5 +45,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main()

@@ -2,18 +2,18 @@
 
 import sys
 from contextlib import nullcontext
-from importlib.metadata import version
 from pathlib import Path
 
-from cueword.app.watching import watching
-from cueword.devices import choose_device
-from cueword.errors import plain_errors
-from cueword.resuming import resume_folder
-from cueword.runtime import RuntimeSettings
-from cueword.settings import load
-from cueword.systems.model_table import load_job
+from cueword.core.devices import choose_device
+from cueword.core.resuming import resume_folder
+from cueword.core.runtime import RuntimeSettings
+from cueword.core.settings import load
+from cueword.core.stamps import stamp
 from cueword.training.sitting import Observer, Sitting
 from cueword.training.team import joined, launch, must_launch
+from cueword.workspace.curves import watching
+from cueword.workspace.models import load_job
+from cueword.workspace.stage import stage
 
 DATA = Path("data")
 
@@ -24,11 +24,13 @@ def main(name: str) -> None:
         launch(runtime.training_processes, "stages.train", name)
         return
     with joined(choose_device(runtime.device)) as team:
-        checkpoints = resume_folder(DATA / "resume/train" / name, job.fingerprint(), version("torch"), tidy=team.leads)
+        checkpoints = resume_folder(
+            DATA / "resume/train" / name, job.fingerprint(), stamp("stages.train"), tidy=team.leads
+        )
         with watching(name, DATA / "curves" / name) if team.leads else nullcontext(Observer()) as observer:
             job.run(Sitting(checkpoints, team, observer, runtime.checkpoint_seconds), DATA / "weights" / name)
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main(sys.argv[1])

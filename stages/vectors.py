@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from cueword.contracts.vectors import check_vectors
-from cueword.errors import plain_errors
-from cueword.files import publishing_folder, write_json
-from cueword.settings import load
-from cueword.tables import write_table
+from cueword.core.files import publishing_folder, write_json
+from cueword.core.settings import load
+from cueword.core.tables import write_table
 from cueword.text.vectors import VectorSettings, read_tables, train_tables
 from cueword.text.vocabulary import Vocabulary
+from cueword.workspace.stage import stage
 
 WORDS = Path("data/words")
 
@@ -28,5 +28,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with stage():
         main()

@@ -11,9 +11,9 @@ from pathlib import Path
 import networkx
 from dvc.repo import Repo
 
-from cueword.app.init import init
-from cueword.files import write_json
-from cueword.settings import read_params
+from cueword.core.files import write_json
+from cueword.core.settings import read_params
+from cueword.workspace.init import init
 from tests.evaluation.synthetic import write_tiny_bert
 
 ROOT = Path(__file__).parents[1]
@@ -57,12 +57,12 @@ def shrink(root):
             "network": {"embedding": 16, "hidden": 16},
             "training": {"batch_size": 32, "learning_rate": 0.03, "max_epochs": 2},
             "models": {
-                "s2sa": {"kind": "s2sa", "start": "embeddings"},
-                "s2sa_reverse": {"kind": "s2sa", "start": "embeddings", "reverse": True},
-                "s2sa_pmi": {"kind": "s2sa_pmi", "start": "embeddings"},
-                "cwdsv_base": {"kind": "cwdsv", "start": "embeddings"},
-                "cwdsv_enhanced": {"kind": "cwdsv", "start": "embeddings", "decoder_layers": 3, "cell": "gru"},
-                "dvs2s": {"kind": "dvs2s", "start": "weights/s2sa", "content_words": 10, "predictor_epochs": 1},
+                "s2sa": {"method": "s2sa"},
+                "s2sa_reverse": {"method": "s2sa", "reverse": True},
+                "s2sa_pmi": {"method": "s2sa_pmi"},
+                "cwdsv_base": {"method": "cwdsv"},
+                "cwdsv_enhanced": {"method": "cwdsv", "decoder_layers": 3, "cell": "gru"},
+                "dvs2s": {"method": "dvs2s", "init_from": "s2sa", "content_words": 10, "predictor_epochs": 1},
             },
             "search": {"beam": 3, "max_length": 14},
             "scored_split": "test",
@@ -73,8 +73,8 @@ def shrink(root):
             "gate": {"margins": {"distinct_2": 0.02}},
             "report": {"headline": ["bertscore_l2", "distinct_2"], "examples": 4},
         }
-        params["systems"] = {name: {"model": name, "helper": name} for name in params["models"]}
-        params["systems"]["s2sa_mmi"] = params["systems"].pop("s2sa_reverse") | {"model": "s2sa"}
+        params["systems"] = {name: {"model": name} for name in params["models"]}
+        params["systems"]["s2sa_mmi"] = {"model": "s2sa", "reranker": params["systems"].pop("s2sa_reverse")["model"]}
 
 
 def make_project(root):
@@ -91,6 +91,7 @@ def stages_in_order(root):
 
 def run_stage(root, command):
     """What `python -m stages.NAME ARGUMENTS` does, without seconds of imports."""
+    command = command if isinstance(command, str) else command[-1]
     module, *arguments = command.removeprefix("python -m ").split()
     with chdir(root):
         import_module(module).main(*(int(each) if each.isdecimal() else each for each in arguments))

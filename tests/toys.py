@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import torch
 
+from cueword.core.tables import write_table
 from cueword.models.batch import Examples
 from cueword.models.kinds import KINDS
-from cueword.tables import write_table
 from cueword.text.arrays import TABLES, save_arrays
 from cueword.text.cues import cue_labels
 from cueword.text.ragged import Ragged

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from cueword.models.batch import Posts
 from cueword.models.choice import Choice
-from cueword.models.cwdsv import CWDSV
-from cueword.models.dvs2s import DVS2S, DVS2SSettings
-from cueword.models.s2sa import S2SA
+from cueword.models.methods.cwdsv import CWDSV
+from cueword.models.methods.dvs2s import DVS2S, DVS2SSettings
+from cueword.models.methods.s2sa import S2SA
 from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State
 from cueword.models.settings import NetworkSettings
 from cueword.text.cues import cue_labels

@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.measuring import run
 from benchmarks.projects import CACHE, new_project
-from cueword.files import sha256, write_json
+from cueword.core.files import sha256, write_json
+from cueword.core.tables import row_count
 from cueword.models.batch import Examples
-from cueword.tables import row_count
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import UNK
 from cueword.training.batches import read_posts

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.measuring import run
 from benchmarks.projects import CACHE
-from cueword.files import fingerprint, sha256
+from cueword.core.files import fingerprint, sha256
 
 _FAIRSEQ = "fairseq-fixed==0.12.3.1"  # fairseq 0.12, mended for Python 3.11
 _HERE = Path(__file__).parent

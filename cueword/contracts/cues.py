@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cueword.contracts.suite import Summary, enforce, gathered, has_rows, holds, require_schema
-from cueword.tables import SPLITS, row_count, split_file
+from cueword.core.tables import SPLITS, row_count, split_file
 from cueword.text.cues import CUES_SCHEMA
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import EOS

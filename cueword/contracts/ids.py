@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cueword.contracts.suite import Summary, between, enforce, gathered, has_rows, holds, require_schema
-from cueword.tables import SPLITS, read_batches, read_table, row_count, split_file
+from cueword.core.tables import SPLITS, read_batches, read_table, row_count, split_file
 from cueword.text.idf import IDS_SCHEMA
 from cueword.text.ragged import Ragged
 from cueword.text.vocabulary import EOS, SPECIALS, UNK, VOCABULARY_SCHEMA

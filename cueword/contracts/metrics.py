@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cueword.contracts.suite import Summary, between, enforce, has_rows, holds
-from cueword.evaluation.held_out import Run
+from cueword.evaluation.runs import Run
 from cueword.evaluation.scores import HASHED
 
 SHARES = ("bleu", "distinct_1", "distinct_2", "top10_share", "echo_rate", "unfinished_rate")

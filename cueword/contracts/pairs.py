@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cueword.contracts.suite import Summary, between, enforce, has_rows, holds, require_schema
+from cueword.core.tables import SPLITS, read_batches, read_table, row_count, split_file
 from cueword.corpus.ingestion import SCHEMA
-from cueword.tables import SPLITS, read_batches, read_table, row_count, split_file
 
 _UNPREPARED = r"^$|^ | $|  |[\p{Cc}\x{200b}\x{feff}]|[^\P{Z} ]"
 _FACTS = pa.schema(dict.fromkeys(["has_id", "prepared", "apart"], pa.bool_()))

@@ -1,7 +1,7 @@
 import pyarrow as pa
 
 from cueword.contracts.suite import Summary, enforce, holds
-from cueword.ratings.answers import QUESTIONS, SCALE
+from cueword.evaluation.ratings.answers import QUESTIONS, SCALE
 
 
 def check_ratings(ratings: pa.Table) -> Summary:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cueword.contracts.suite import Summary, between, enforce, has_rows, holds, require_schema
+from cueword.core.tables import read_table
 from cueword.search.settings import SearchSettings
 from cueword.systems.responses import RESPONSES_SCHEMA
-from cueword.tables import read_table
 from cueword.text.vocabulary import UNK, Vocabulary
 
 

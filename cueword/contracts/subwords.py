@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from cueword.contracts.suite import Summary, between, enforce, has_rows, holds, require_schema
-from cueword.tables import read_table
+from cueword.core.tables import read_table
 from cueword.text.subwords import LEXICON_SCHEMA
 
 

@@ -16,7 +16,7 @@ from great_expectations.data_context.types.base import (
 )
 from great_expectations.expectations.expectation import Expectation
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 
 Summary = list[dict[str, Any]]  # {"table", "rows", "checks"} for each table that passed
 

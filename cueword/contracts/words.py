@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cueword.contracts.suite import Summary, enforce, gathered, has_rows, holds, require_schema
-from cueword.tables import SPLITS, read_batches, row_count, split_file
+from cueword.core.tables import SPLITS, read_batches, row_count, split_file
 from cueword.text.ragged import Ragged
 from cueword.text.segmenting import WORDS_SCHEMA
 

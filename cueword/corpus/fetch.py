@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from cueword.errors import CuewordError
-from cueword.files import publishing
+from cueword.core.errors import CuewordError
+from cueword.core.files import publishing
 
 _SILENT_SECONDS = 60
 

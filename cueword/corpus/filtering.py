@@ -1,14 +1,15 @@
 """Drops pairs, and counts every one under its reason. Pairs are handled as arrays of row numbers."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cueword.corpus.settings import FilterSettings
+from cueword.core.errors import CuewordError
+from cueword.core.limits import bounded
 from cueword.corpus.texts import Corpus, Numbers
-from cueword.errors import CuewordError
 
 SPARE_REFERENCE = "spare_reference"
 
@@ -21,6 +22,23 @@ _REMEDIES = {
     "frequent_response": "raise filter.max_per_response",
     "frequent_post": "raise filter.max_per_post",
 }
+
+
+@dataclass(frozen=True)
+class FilterSettings:
+    """A limit of 0 is no limit."""
+
+    duplicates: bool = True
+    quotes: bool = True
+    min_characters: int = bounded(1, ge=0)
+    max_characters: int = bounded(200, ge=0)
+    max_per_response: int = bounded(50, ge=0)
+    max_per_post: int = bounded(50, ge=0)
+    max_dropped_share: float = bounded(0.5, ge=0, le=1)
+
+    def __post_init__(self) -> None:
+        if 0 < self.max_characters < self.min_characters:
+            raise ValueError("min_characters must not exceed max_characters")
 
 
 class Ledger:

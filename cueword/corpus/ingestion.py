@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cueword.corpus.filtering import Ledger, capped, within_lengths, without_duplicates
+from cueword.core.errors import CuewordError
+from cueword.core.tables import BATCH_ROWS, split_file, write_batches
+from cueword.corpus.filtering import FilterSettings, Ledger, capped, within_lengths, without_duplicates
 from cueword.corpus.reading import read_pairs
-from cueword.corpus.settings import CorpusSettings, FilterSettings, SplitSettings
+from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.sources import folder_sources, select_sources, starter_pairs
-from cueword.corpus.splitting import HELD_OUT, overlap, references, split_rows
+from cueword.corpus.splitting import HELD_OUT, SplitSettings, overlap, references, split_rows
 from cueword.corpus.texts import Corpus, Numbers, Origin
-from cueword.errors import CuewordError
-from cueword.tables import BATCH_ROWS, split_file, write_batches
 
 SCHEMA = pa.schema({"post_id": pa.string(), "post": pa.string(), "response": pa.string(), "extra": pa.bool_()})
 

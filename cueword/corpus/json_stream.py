@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from cueword.core.errors import CuewordError
 from cueword.corpus.streams import MAX_CHARACTERS, Document, refusal
-from cueword.errors import CuewordError
 
 MAX_DEPTH = 64
 

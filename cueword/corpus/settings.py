@@ -1,9 +1,7 @@
-"""Which files are the corpus, which of their pairs are kept, and how they are split."""
+"""Which files are the corpus, and how to read them."""
 
 from dataclasses import dataclass
 from typing import Literal
-
-from cueword.limits import bounded
 
 Layout = Literal["auto", "table", "turns", "dialogues", "conv", "json", "jsonl"]
 
@@ -31,27 +29,3 @@ class CorpusSettings:
             raise ValueError(
                 f"encoding must be one that Python knows, such as gb18030, not {self.encoding!r}"
             ) from None
-
-
-@dataclass(frozen=True)
-class FilterSettings:
-    """A limit of 0 is no limit."""
-
-    duplicates: bool = True
-    min_characters: int = bounded(1, ge=0)
-    max_characters: int = bounded(200, ge=0)
-    max_per_response: int = bounded(50, ge=0)
-    max_per_post: int = bounded(50, ge=0)
-    max_dropped_share: float = bounded(0.5, ge=0, le=1)
-
-    def __post_init__(self) -> None:
-        if 0 < self.max_characters < self.min_characters:
-            raise ValueError("min_characters must not exceed max_characters")
-
-
-@dataclass(frozen=True)
-class SplitSettings:
-    seed: int = bounded(1, ge=0)
-    test_posts: int = bounded(45, ge=1)
-    valid_posts: int = bounded(45, ge=1)
-    max_references: int = bounded(4, ge=1)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from cueword.core.errors import CuewordError
 from cueword.corpus.fetch import file_name, is_url
 from cueword.corpus.reading import Pair, Source
 from cueword.corpus.settings import CorpusSettings
-from cueword.errors import CuewordError
 
 _PARALLEL_NAMES = {
     "post": ("response", "reply", "comment", "resp"),

@@ -1,16 +1,27 @@
 """Divides pairs among train, valid and test, by post."""
 
 import hashlib
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
+from cueword.core.errors import CuewordError
+from cueword.core.limits import bounded
 from cueword.corpus.filtering import SPARE_REFERENCE, Ledger, times_seen
-from cueword.corpus.settings import SplitSettings
 from cueword.corpus.texts import Corpus, Numbers, Origin
-from cueword.errors import CuewordError
 
 HELD_OUT = {"test": Origin.TEST, "valid": Origin.VALID}
+
+
+@dataclass(frozen=True)
+class SplitSettings:
+    seed: int = bounded(1, ge=0)
+    test_posts: int = bounded(45, ge=1)
+    valid_posts: int = bounded(45, ge=1)
+    min_references: int = bounded(1, ge=1)
+    max_references: int = bounded(4, ge=1)
+    kept: bool = False
 
 
 def split_rows(corpus: Corpus, rows: Numbers, settings: SplitSettings, ledger: Ledger) -> dict[str, Numbers]:

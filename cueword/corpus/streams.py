@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 
 MAX_CHARACTERS = 1_000_000  # in a line, a quoted field or a JSON record
 SAMPLE_BYTES = 1 << 17

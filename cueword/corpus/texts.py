@@ -15,8 +15,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from cueword.core.tables import BATCH_ROWS
 from cueword.corpus.cleaning import EDITS, CleanSettings, prepare_and_report
-from cueword.tables import BATCH_ROWS
 
 Numbers = NDArray[np.integer[Any]]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cueword.errors import CuewordError, DownloadError
+from cueword.core.errors import CuewordError, DownloadError
+from cueword.core.files import fingerprint, read_json, sha256
+from cueword.core.limits import bounded
 from cueword.evaluation.catalogue import BERT_LAYERS
-from cueword.files import fingerprint, read_json, sha256
-from cueword.limits import bounded
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read once, when huggingface_hub is imported
 
@@ -20,11 +20,14 @@ NEEDED = f"config.json, {WEIGHTS}, tokenizer_config.json, and tokenizer.json or 
 
 @dataclass(frozen=True)
 class BertSettings:
-    model: str = bounded("google-bert/bert-base-chinese", min_length=1)
-    revision: str = bounded("main", min_length=1)
+    model: str = ""
+    revision: str = ""
     layers: tuple[int, ...] = bounded((9, 10, 11, 12), min_length=1)
 
     def __post_init__(self) -> None:
+        if not self.model:
+            object.__setattr__(self, "model", "google-bert/bert-base-chinese")
+            object.__setattr__(self, "revision", "8f23c25b06e129b6c986331a13d8d025a92cf0ea")
         if len(set(self.layers)) < len(self.layers) or not set(self.layers) <= set(BERT_LAYERS):
             raise ValueError(f"layers must be different numbers from 1 to {BERT_LAYERS[-1]}, not {list(self.layers)}")
 

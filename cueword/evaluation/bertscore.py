@@ -15,9 +15,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from cueword.devices import choose_device, one_thread
-from cueword.errors import CuewordError
-from cueword.shards import Spread
+from cueword.core.devices import choose_device, one_thread
+from cueword.core.errors import CuewordError
+from cueword.core.workers import Executor
 
 Sentence = tuple[int, ...]  # word-piece ids, from [CLS] to [SEP]
 Texts = Sequence[Sequence[str]]
@@ -78,11 +78,11 @@ class BertSource:
     device: str
 
 
-def bert_scores(source: BertSource, runs: Texts, references: Texts, spread: Spread = map) -> NDArray[np.float64]:
+def bert_scores(source: BertSource, runs: Texts, references: Texts, execute: Executor = map) -> NDArray[np.float64]:
     """F1 against the best reference, as (runs, posts, layers). An empty text scores 0."""
     posts = list(zip(zip(*runs, strict=True), references, strict=True))
     shards = [posts[start : start + SHARD_POSTS] for start in range(0, len(posts), SHARD_POSTS)]
-    scores = spread(partial(_score_shard, source, tuple(text for texts in references for text in texts)), shards)
+    scores = execute(partial(_score_shard, source, tuple(text for texts in references for text in texts)), shards)
     return np.concatenate(list(tqdm(scores, "BERTScore", len(shards), unit=" shards")), axis=1, dtype=np.float64)
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 from cueword.evaluation.catalogue import METRICS
 from cueword.evaluation.estimators import Draws
 from cueword.evaluation.gate import GateSettings, judge
-from cueword.evaluation.held_out import Run
+from cueword.evaluation.runs import Run
 from cueword.evaluation.scores import estimators, similarities
 from cueword.evaluation.signature import PARTS
 from cueword.evaluation.significance import Result, SignificanceSettings, correct, paired_test

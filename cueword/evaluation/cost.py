@@ -11,7 +11,7 @@ from typing import Any
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from cueword.limits import bounded
+from cueword.core.limits import bounded
 from cueword.models.products import plain_products
 from cueword.search.responder import Responder
 from cueword.search.settings import MAX_BEAM

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cueword.tables import read_batches
+from cueword.core.tables import read_batches
 
 Array = NDArray[np.float64]
 Words = Sequence[str]

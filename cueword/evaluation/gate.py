@@ -4,9 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError, suggestion
 from cueword.evaluation.catalogue import METRICS
-from cueword.settings import suggestion
 
 GATEABLE = [name for name, metric in METRICS.items() if metric.tested and metric.better != "neither"]
 

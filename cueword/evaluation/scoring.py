@@ -9,17 +9,18 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from cueword.core.errors import CuewordError
+from cueword.core.tables import read_table
+from cueword.corpus.held_out import HeldOut
 from cueword.corpus.texts import post_id
-from cueword.errors import CuewordError
 from cueword.evaluation.bleu import bleu_counts
 from cueword.evaluation.diversity import ngrams
 from cueword.evaluation.embedding import Array, embedding_scores, read_vectors
 from cueword.evaluation.estimators import Estimator
-from cueword.evaluation.held_out import HeldOut, Run
+from cueword.evaluation.runs import Run, require_posts
 from cueword.evaluation.scores import DECIMALS, HASHED
 from cueword.evaluation.signature import Pseudonyms
 from cueword.evaluation.significance import rounded
-from cueword.tables import read_table
 
 Columns = Mapping[str, list[Any]]
 Measures = Mapping[str, Mapping[str, Any]]  # the `measure` stage's output, by system
@@ -37,17 +38,17 @@ class Scorer:
         self, responses: Mapping[Run, Columns], measures: Measures, rated: Mapping[Run, pd.DataFrame]
     ) -> dict[Run, pd.DataFrame]:
         """A table for each run, in the order of the posts' pseudonyms."""
-        self.test.require(self.words.ids, "the segmented test set")
+        require_posts(self.test, self.words.ids, "the segmented test set")
         embedding = self._embedding(responses)
         idf = read_table(self.vocabulary, ["idf"])["idf"].to_numpy()
         bert = read_table(self.bertscore).to_pandas()
         tables = {}
         for run, columns in tqdm(responses.items(), desc="Scoring", unit="run", disable=None):
             ours = bert[bert["run"] == str(run)].reset_index(drop=True)
-            self.test.require(ours["post_id"], f"{self.bertscore}, for {run},")
+            require_posts(self.test, ours["post_id"], f"{self.bertscore}, for {run},")
             table = ours.drop(columns=["run", "post_id"]).join(embedding[run]).join(self._counts(columns, idf))
             if likelihood := measures[run.system]["likelihood"]:
-                self.test.require(likelihood["post_ids"], f"the likelihood of {run.system}")
+                require_posts(self.test, likelihood["post_ids"], f"the likelihood of {run.system}")
                 table = table.assign(loss=likelihood["loss"], target_tokens=likelihood["tokens"])
             if run in rated:
                 table = table.join(rated[run])

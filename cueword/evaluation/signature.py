@@ -7,9 +7,9 @@ from base64 import urlsafe_b64encode
 from pathlib import Path
 from typing import Any
 
-from cueword.evaluation.held_out import HeldOut
-from cueword.files import fingerprint
-from cueword.tables import read_batches, read_table
+from cueword.core.files import fingerprint
+from cueword.core.tables import read_batches, read_table
+from cueword.corpus.held_out import HeldOut
 
 FORMAT_VERSION = 1  # of the signature and of the per-post scores beside it
 

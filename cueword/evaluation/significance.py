@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
+from cueword.core.limits import bounded
 from cueword.evaluation.estimators import Draws, Estimator
-from cueword.evaluation.held_out import Run
+from cueword.evaluation.runs import Run
 from cueword.evaluation.sampled import Sampled
-from cueword.limits import bounded
 
 Result = dict[str, Any]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from cueword.devices import on_host
+from cueword.core.devices import on_host
 from cueword.models.products import Linear
 from cueword.models.sharing import RowWise, skipping
 

@@ -2,7 +2,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from cueword.devices import on_host
+from cueword.core.devices import on_host
 from cueword.models.batch import Posts
 from cueword.models.cells import CELLS
 from cueword.models.products import Products

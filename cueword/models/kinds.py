@@ -7,12 +7,12 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from cueword.errors import CuewordError
-from cueword.files import read_json, write_json
-from cueword.models.cwdsv import CWDSV
-from cueword.models.dvs2s import DVS2S
-from cueword.models.s2sa import S2SA
-from cueword.models.s2sa_pmi import S2SAPMI
+from cueword.core.errors import CuewordError
+from cueword.core.files import read_json, write_json
+from cueword.models.methods.cwdsv import CWDSV
+from cueword.models.methods.dvs2s import DVS2S
+from cueword.models.methods.s2sa import S2SA
+from cueword.models.methods.s2sa_pmi import S2SAPMI
 from cueword.models.seq2seq import Seq2Seq
 from cueword.text.arrays import TABLES, save_arrays
 

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cueword.devices import on_host
+from cueword.core.devices import on_host
 from cueword.models.products import Embedding
 from cueword.models.tiles import plan_blocks
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from cueword.devices import on_host
+from cueword.core.devices import on_host
 from cueword.models.recurring import recurring
 from cueword.models.sharing import RowWise
 

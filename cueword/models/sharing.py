@@ -8,7 +8,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from cueword.devices import on_host
+from cueword.core.devices import on_host
 
 RowWise = Callable[[Tensor], Tensor]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from cueword.files import write_text
+from cueword.core.files import write_text
+from cueword.core.tables import read_table
 from cueword.report.run import Lineup, responses_file
 from cueword.report.scoreboard import HUNDREDFOLD, Table
-from cueword.tables import read_table
 
 COMPARABLE = "S2SA and CWDSV"  # the panel of the models whose losses are all −log p(response | post)
 
@@ -87,7 +87,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 def _loss_family(model: Mapping[str, Any], phase: str) -> str:
     if model.get("reverse"):
         return "Reverse models"
-    if model["kind"] in ("s2sa", "cwdsv"):
+    if model["method"] in ("s2sa", "cwdsv"):
         return COMPARABLE
-    name = str(model["kind"]).upper().replace("_", "-")
+    name = str(model["method"]).upper().replace("_", "-")
     return name if phase == "main" else f"{name}, {phase} phase"

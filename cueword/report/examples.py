@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
+from cueword.core.tables import read_table
 from cueword.report.run import Lineup, responses_file
-from cueword.tables import read_table
 
 
 @dataclass(frozen=True)

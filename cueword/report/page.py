@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from cueword.errors import CuewordError
-from cueword.escaping import code_span
+from cueword.core.errors import CuewordError
+from cueword.core.escaping import code_span
 from cueword.evaluation.catalogue import METRICS, RATED
 from cueword.report import charts
 from cueword.report.curves import COMPARABLE, recall_change

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cueword.errors import CuewordError
-from cueword.files import read_json
+from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
 
 FORMAT_VERSION = 1
 
@@ -20,14 +20,14 @@ class Lineup:
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> "Lineup":
         systems = params["systems"]
-        used = {entry[role] for entry in systems.values() for role in ("model", "helper")}
+        used = {entry.get(role) for entry in systems.values() for role in ("model", "reranker")}
         models = {name: entry for name, entry in params["models"].items() if name in used}
         return cls(systems, models, sorted(params["beams"]))
 
     def owner(self, model: str) -> str:
         """The system whose colour a model takes: one that uses it alone, if there is one."""
-        users = [name for name, entry in self.systems.items() if model in (entry["model"], entry["helper"])]
-        return min(users, key=lambda name: self.systems[name]["model"] != self.systems[name]["helper"])
+        users = [name for name, entry in self.systems.items() if model in (entry["model"], entry.get("reranker"))]
+        return min(users, key=lambda name: "reranker" in self.systems[name])
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def read_scores(folder: Path, lineup: Lineup) -> Scores:
 
 
 def responses_file(folder: Path, system: str, beam: int) -> Path:
-    return folder / f"{system}-beam{beam}.parquet"
+    return folder / system / f"beam{beam}.parquet"
 
 
 def read_checks(folder: Path, lineup: Lineup) -> dict[str, list[dict[str, Any]]]:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from cueword.core.errors import suggestion
+from cueword.core.limits import bounded
 from cueword.evaluation.catalogue import METRICS
-from cueword.limits import bounded
-from cueword.settings import suggestion
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from cueword.devices import on_host
+from cueword.core.devices import on_host
 from cueword.models.batch import Posts
 from cueword.models.choice import Choice
 from cueword.models.seq2seq import Latest, Seq2Seq, Stage

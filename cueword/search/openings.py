@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cueword.models.batch import Posts
 from cueword.models.choice import Choice
-from cueword.models.cwdsv import CWDSV
+from cueword.models.methods.cwdsv import CWDSV
 from cueword.models.seq2seq import Latest, Seq2Seq, Stage
 from cueword.text.ragged import Ragged
 from cueword.text.vocabulary import EOS

@@ -6,10 +6,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from cueword.devices import keep_freed_memory, lowered_precision
-from cueword.errors import CuewordError
+from cueword.core.devices import keep_freed_memory, lowered_precision
+from cueword.core.errors import CuewordError
 from cueword.models.batch import Posts
-from cueword.models.cwdsv import CWDSV
+from cueword.models.methods.cwdsv import CWDSV
 from cueword.models.seq2seq import Seq2Seq
 from cueword.search.beam import beam_search
 from cueword.search.harvest import Hypothesis, best_first

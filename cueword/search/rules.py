@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cueword.devices import on_host
-from cueword.errors import CuewordError
+from cueword.core.devices import on_host
+from cueword.core.errors import CuewordError
 from cueword.models.choice import Choice
 from cueword.models.seq2seq import Stage
 from cueword.search.bans import Bans

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from cueword.core.errors import CuewordError
+from cueword.core.files import checksums, fingerprint, publishing_folder, read_json, sha256, write_json
+from cueword.core.settings import validate
 from cueword.corpus.cleaning import CleanSettings
-from cueword.errors import CuewordError
-from cueword.files import checksums, fingerprint, publishing_folder, read_json, sha256, write_json
 from cueword.search.settings import SearchSettings
-from cueword.settings import validate
 
 FORMAT_VERSION = 1
 MANIFEST = "bundle.json"

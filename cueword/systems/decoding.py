@@ -8,14 +8,14 @@ import torch
 from safetensors.torch import load_file
 from tqdm import tqdm
 
-from cueword.devices import choose_device, one_thread
-from cueword.files import publishing
+from cueword.core.devices import choose_device, one_thread
+from cueword.core.files import publishing
+from cueword.core.tables import read_table, write_table
+from cueword.core.workers import Executor
 from cueword.models.kinds import load_model
 from cueword.search.responder import Responder
-from cueword.shards import Spread
 from cueword.systems.bundle import OPENINGS, Bundle
 from cueword.systems.responses import RESPONSES_SCHEMA, response_row
-from cueword.tables import read_table, write_table
 from cueword.text.vocabulary import Vocabulary
 
 SHARD_POSTS = 100
@@ -29,13 +29,13 @@ def load_responder(bundle: Bundle, device: torch.device) -> Responder:
 
 
 def decode_posts(
-    bundle: Bundle, posts: dict[str, list[int]], beam: int, device: str, finished: Path, spread: Spread
+    bundle: Bundle, posts: dict[str, list[int]], beam: int, device: str, finished: Path, execute: Executor
 ) -> pa.Table:
     """One row for each post, by its id. Shards already in `finished` are not decoded again."""
     items, starts = list(posts.items()), range(0, len(posts), SHARD_POSTS)
     shards = {finished / f"{start}.parquet": dict(items[start : start + SHARD_POSTS]) for start in starts}
     missing = {path: shard for path, shard in shards.items() if not path.exists()}
-    tables = spread(partial(_decode, bundle, device, beam), list(missing.values()))
+    tables = execute(partial(_decode, bundle, device, beam), list(missing.values()))
     done = len(posts) - sum(map(len, missing.values()))
     with tqdm(desc=f"beam {beam}", total=len(posts), initial=done, unit=" posts") as bar:
         for path, table in zip(missing, tables, strict=True):

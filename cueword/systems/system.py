@@ -7,12 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cueword.devices import choose_device
-from cueword.errors import CuewordError
+from cueword.core.devices import choose_device
+from cueword.core.errors import CuewordError
+from cueword.core.settings import validate
 from cueword.search.harvest import Hypothesis
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
-from cueword.settings import validate
 from cueword.systems.bundle import open_bundle
 from cueword.systems.decoding import load_responder
 from cueword.systems.responses import response_row

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 
 TABLES = "tables.safetensors"
 

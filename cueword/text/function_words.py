@@ -7,7 +7,7 @@ import regex
 import rjieba
 from numpy.typing import NDArray
 
-from cueword.limits import bounded
+from cueword.core.limits import bounded
 from cueword.text.vocabulary import EOS, UNK, Vocabulary
 
 # First letters of jieba's tags for conjunctions, interjections, locatives, affixes, numerals, onomatopoeia,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 
 
 def given_path(key: str, name: str, folder: Path) -> Path:

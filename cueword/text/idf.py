@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cueword.errors import CuewordError
-from cueword.limits import bounded
+from cueword.core.errors import CuewordError
+from cueword.core.limits import bounded
 from cueword.text.ragged import ID_LIST, Ragged
 from cueword.text.subwords import count_subwords, marked
 from cueword.text.vocabulary import SPECIALS, UNK, VOCABULARY_SCHEMA, Subword, Vocabulary

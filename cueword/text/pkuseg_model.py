@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from cueword.errors import CuewordError, DownloadError
-from cueword.files import publishing_folder, sha256
+from cueword.core.errors import CuewordError, DownloadError
+from cueword.core.files import publishing_folder, sha256
 
 WHEEL = "pkuseg-0.0.25-cp37-cp37m-manylinux1_x86_64.whl"
 WHEEL_SHA256 = "6fc2f97d0f66cc6722cf772e65dbcde1b01d8cc53b66ac4aa7bce639de79588f"

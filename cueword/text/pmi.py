@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 from tqdm import tqdm, trange
 
-from cueword.errors import CuewordError
-from cueword.limits import bounded
+from cueword.core.errors import CuewordError
+from cueword.core.limits import bounded
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import EOS, Vocabulary
 

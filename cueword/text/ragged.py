@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cueword.tables import read_batches
+from cueword.core.tables import read_batches
 
 Integers = NDArray[np.integer[Any]]
 ID_LIST = pa.list_(pa.int32())

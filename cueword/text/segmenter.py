@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 
 import regex
 
+from cueword.core.errors import CuewordError
+from cueword.core.files import checksums, fingerprint, read_json, write_json, write_text
 from cueword.corpus.streams import Document
-from cueword.errors import CuewordError
-from cueword.files import checksums, fingerprint, read_json, write_json, write_text
 from cueword.text.given_files import given_path
 from cueword.text.pkuseg_model import WHEEL_SHA256, copy_model, original_model, reading_model
 from cueword.text.words import SPACED_LETTER, restore_spacing
@@ -30,11 +30,13 @@ _LOADED: WeakValueDictionary[str, Any] = WeakValueDictionary()  # bundles share 
 
 @dataclass(frozen=True)
 class SegmentSettings:
-    method: Literal["pkuseg", "characters", "words"] = "pkuseg"
+    method: Literal["auto", "pkuseg", "characters", "words"] = "pkuseg"
     model: str = ""
     dictionary: str = ""
 
     def __post_init__(self) -> None:
+        if self.method == "auto":
+            object.__setattr__(self, "method", "pkuseg")
         if self.method != "pkuseg" and (self.model or self.dictionary):
             raise ValueError("`model` and `dictionary` belong to the pkuseg method")
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cueword.errors import CuewordError
-from cueword.files import checksums, fingerprint
-from cueword.shards import Spread
+from cueword.core.errors import CuewordError
+from cueword.core.files import checksums, fingerprint
+from cueword.core.workers import Executor
 from cueword.text.segmenter import Segmenter
 
 WORD_LIST = pa.list_(pa.string())
@@ -21,8 +21,8 @@ _SEPARATOR = "\t"  # prepared text has none
 
 
 class CorpusSegmenter:
-    def __init__(self, folder: Path, spread: Spread, memory: sqlite3.Connection) -> None:
-        self._spread, self._memory = spread, memory
+    def __init__(self, folder: Path, execute: Executor, memory: sqlite3.Connection) -> None:
+        self._spread, self._memory = execute, memory
         self._cut = partial(_cut, folder.resolve(), fingerprint(checksums(folder)))
         memory.execute("PRAGMA journal_mode = WAL")
         memory.execute("PRAGMA synchronous = NORMAL")
@@ -53,11 +53,11 @@ class CorpusSegmenter:
 
 
 @contextmanager
-def corpus_segmenter(folder: Path, finished: Path, spread: Spread) -> Iterator[CorpusSegmenter]:
+def corpus_segmenter(folder: Path, finished: Path, execute: Executor) -> Iterator[CorpusSegmenter]:
     """`finished` keeps the sentences that this very segmenter has cut, in this run or an earlier one."""
     try:
         with closing(sqlite3.connect(finished / "sentences.sqlite")) as memory:
-            yield CorpusSegmenter(folder, spread, memory)
+            yield CorpusSegmenter(folder, execute, memory)
     except sqlite3.Error as error:
         remedy = "Free some space on the disk, or else delete that folder"
         raise CuewordError(f"could not keep segmented sentences in {finished} ({error}). {remedy}") from None

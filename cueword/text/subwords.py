@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from subword_nmt.apply_bpe import BPE
 from subword_nmt.learn_bpe import learn_bpe
 
-from cueword.limits import bounded
-from cueword.tables import read_batches
+from cueword.core.limits import bounded
+from cueword.core.tables import read_batches
 from cueword.text.vocabulary import Subword
 
 LEXICON_SCHEMA = pa.schema(

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from cueword.core.errors import CuewordError
 from cueword.corpus.cleaning import CleanSettings, prepare
-from cueword.errors import CuewordError
 from cueword.text.segmenter import Segmenter
 from cueword.text.subwords import Splitter, marked
 from cueword.text.vocabulary import UNK, Subword, Vocabulary

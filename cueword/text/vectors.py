@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from cueword.errors import CuewordError
-from cueword.limits import bounded
-from cueword.tables import SPLITS, read_batches, split_file
+from cueword.core.errors import CuewordError
+from cueword.core.limits import bounded
+from cueword.core.tables import SPLITS, read_batches, split_file
 from cueword.text.given_files import given_path
 from cueword.text.vector_file import VectorFile
 from cueword.text.vocabulary import Vocabulary

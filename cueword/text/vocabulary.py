@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cueword.tables import read_table
+from cueword.core.tables import read_table
 
 EOS, UNK = 0, 1
 SPECIALS = ("</s>", "<unk>")  # for display only: the same strings in a text are ordinary tokens

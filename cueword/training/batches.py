@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from cueword.core.tables import read_table, split_file
 from cueword.models.batch import Batch, Examples
 from cueword.models.seq2seq import Seq2Seq
-from cueword.tables import read_table, split_file
 from cueword.text.ragged import Integers, Ragged
 
 _BANDS = 16  # of response length in a pool of pairs, and of post length in each of those

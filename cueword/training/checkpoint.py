@@ -12,8 +12,8 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from cueword.errors import CuewordError
-from cueword.files import publishing_folder
+from cueword.core.errors import CuewordError
+from cueword.core.files import publishing_folder
 from cueword.models.kinds import save_tensors
 
 Record = dict[str, Any]  # one validation: a row of the learning curves

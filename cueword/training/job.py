@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from cueword.files import checksums, fingerprint, publishing_folder, write_json
+from cueword.core.files import checksums, fingerprint, publishing_folder, write_json
+from cueword.core.tables import row_count
 from cueword.models.kinds import KINDS, read_tables, save_model
 from cueword.models.settings import NetworkSettings
-from cueword.tables import row_count
 from cueword.training.batches import read_examples
 from cueword.training.loop import Trainer
 from cueword.training.settings import TrainingSettings

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cueword.devices import keep_freed_memory, lowered_precision
-from cueword.errors import CuewordError
+from cueword.core.devices import keep_freed_memory, lowered_precision
+from cueword.core.errors import CuewordError
 from cueword.models.batch import Examples
 from cueword.models.seq2seq import Phase, Seq2Seq
 from cueword.text.ragged import Integers

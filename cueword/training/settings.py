@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cueword.limits import bounded
+from cueword.core.limits import bounded
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from cueword.core.tables import read_table
 from cueword.models.batch import Examples
 from cueword.models.kinds import WEIGHTS
 from cueword.models.seq2seq import Seq2Seq
-from cueword.tables import read_table
 
 _VECTOR_STD = 0.25  # features are at most 1, so smaller vectors cannot give confident logits until they have grown
 

@@ -13,10 +13,10 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
+from cueword.core.processes import end_with_parent
 from cueword.models.batch import Batch
 from cueword.models.seq2seq import Phase
-from cueword.processes import end_with_parent
 
 _MEETING_PLACE = "CUEWORD_TEAM"
 
@@ -63,7 +63,7 @@ def joined(device: torch.device) -> Iterator[Team]:
     if not dist.is_torchelastic_launched():
         yield Team(device)
         return
-    end_with_parent(os.getppid())
+    end_with_parent()
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)

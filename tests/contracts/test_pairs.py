@@ -3,8 +3,8 @@ import pytest
 
 from cueword.contracts.pairs import check_pairs
 from cueword.contracts.suite import ContractError
+from cueword.core.tables import split_file, write_table
 from cueword.corpus.ingestion import SCHEMA
-from cueword.tables import split_file, write_table
 
 ROWS = {"train": "ab", "valid": "c", "test": "dde"}  # a letter for each row's post
 

@@ -14,8 +14,8 @@ from cueword.contracts.subwords import check_lexicon
 from cueword.contracts.suite import ContractError
 from cueword.contracts.vectors import check_vectors
 from cueword.contracts.words import check_words
+from cueword.core.tables import read_table, row_count, write_table
 from cueword.search.settings import SearchSettings
-from cueword.tables import read_table, row_count, write_table
 from cueword.text.vocabulary import Vocabulary
 from cueword.training.batches import read_posts
 

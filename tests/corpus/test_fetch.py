@@ -3,9 +3,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from cueword.app.pairs import print_pairs
+from cueword.cli.pairs import print_pairs
+from cueword.core.errors import CuewordError
 from cueword.corpus.fetch import fetch
-from cueword.errors import CuewordError
 
 BODY = "早\t安\n".encode()
 

@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cueword.core.errors import CuewordError
+from cueword.core.files import checksums, read_json
+from cueword.core.tables import SPLITS, read_table
 from cueword.corpus.cleaning import CleanSettings
+from cueword.corpus.filtering import FilterSettings
 from cueword.corpus.ingestion import select
-from cueword.corpus.settings import FilterSettings, SplitSettings
+from cueword.corpus.splitting import SplitSettings
 from cueword.corpus.texts import Origin, collect, post_id
-from cueword.errors import CuewordError
-from cueword.files import checksums, read_json
-from cueword.tables import SPLITS, read_table
 from stages import ingest
 
 SPLIT = SplitSettings(test_posts=2, valid_posts=2, max_references=2)

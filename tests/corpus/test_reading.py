@@ -13,11 +13,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cueword.core.errors import CuewordError
 from cueword.corpus.json_stream import MAX_DEPTH
 from cueword.corpus.reading import read_pairs
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.streams import MAX_CHARACTERS, SAMPLE_BYTES
-from cueword.errors import CuewordError
 
 PAIRS = [
     ("明天考试，好紧张", "深呼吸，你可以的"),

@@ -1,9 +1,9 @@
 import pytest
 
+from cueword.core.errors import CuewordError
+from cueword.core.settings import validate
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.sources import folder_sources, select_sources
-from cueword.errors import CuewordError
-from cueword.settings import validate
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from ruamel.yaml import YAML
 
-from cueword.files import fingerprint, write_json
-from cueword.ratings.returns import RATINGS_SCHEMA
-from cueword.tables import write_table
+from cueword.core.files import fingerprint, write_json
+from cueword.core.tables import write_table
+from cueword.evaluation.ratings.returns import RATINGS_SCHEMA
 from stages import metrics
 
 WORDS = [first + second for first in "春夏秋冬东南西北" for second in "山水花草风云雨雪"]

@@ -7,14 +7,14 @@ from threading import Thread
 
 import pytest
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
+from cueword.core.settings import validate
 from cueword.evaluation.bert_model import BertSettings, bert_identity, locate_bert
-from cueword.settings import validate
 
 COMMIT = "a" * 40
 LOCATE = f"""
 import sys
-from cueword.errors import plain_errors
+from cueword.core.errors import plain_errors
 from cueword.evaluation.bert_model import *
 settings = BertSettings("some/bert", "{COMMIT}")
 with plain_errors():

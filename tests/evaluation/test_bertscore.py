@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
+from cueword.core.settings import load
 from cueword.evaluation import bertscore
 from cueword.evaluation.bert_model import BertSettings, locate_bert
 from cueword.evaluation.bertscore import Bert, BertSource, bert_scores, load_bert
-from cueword.settings import load
 from tests.evaluation.synthetic import write_tiny_bert
 
 CPU = torch.device("cpu")

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from cueword.core.files import read_json
 from cueword.evaluation.comparison import Snapshot, changed_parameters, compare, most_changed
 from cueword.evaluation.gate import GateSettings
-from cueword.evaluation.held_out import Run
+from cueword.evaluation.runs import Run
 from cueword.evaluation.scores import from_text
 from cueword.evaluation.significance import SignificanceSettings
-from cueword.files import read_json
 from tests.evaluation.synthetic import run_metrics, write_inputs
 
 RUN = Run("s2sa", "beam5")

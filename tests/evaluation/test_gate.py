@@ -1,8 +1,8 @@
 import pytest
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
+from cueword.core.settings import validate
 from cueword.evaluation.gate import GateSettings, check_gate_layers
-from cueword.settings import validate
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 from dvc.repo import Repo
-
-from cueword.files import checksums, write_json
-from cueword.settings import read_params
 from tests.pipeline.code_deps import imported_code
+
+from cueword.core.files import checksums, write_json
+from cueword.core.settings import read_params
 from tests.tiny_project import ROOT, run_stage, stages_in_order
 
 STAGES = read_params(ROOT / "dvc.yaml")["stages"]

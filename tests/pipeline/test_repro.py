@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from dvc.repo import Repo
 
-from cueword.files import read_json
+from cueword.core.files import read_json
 from tests.tiny_project import PLANTED, ROOT, corpus_text, editing_params, run, shrink
 
 SYSTEMS = {"cwdsv_base": {}, "terse": {"max_length": 4}}

@@ -12,10 +12,10 @@ import pytest
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.states import Cancelling
 
-from cueword.app.configure import edit_params
-from cueword.app.init import init
+from cueword.core.settings import read_params
 from cueword.corpus.sources import starter_pairs
-from cueword.settings import read_params
+from cueword.workspace.configure import edit_params
+from cueword.workspace.init import init
 from pipelines.environment import child_environment
 from pipelines.errors import FlowError
 from pipelines.gate import Rejected
@@ -168,7 +168,7 @@ def test_the_real_project_accepts_data_and_its_model_responds_in_a_clone(tmp_pat
     git(tmp_path, "clone", "--branch", "results", "project", "clone")
     python(clone := tmp_path / "clone", "-m", "dvc", "pull")
     assert "up to date" in python(clone, "-m", "dvc", "status")
-    generate = ["-c", "from cueword.app.cli import main; main()", "generate", "--json"]
+    generate = ["-c", "from cueword.cli.main import main; main()", "generate", "--json"]
     pulled = python(clone, *generate, "data/models/s2sa", stdin="你好吗\n").splitlines()[0]
     assert json.loads(pulled)["response"]
     assert python(root, *generate, "data/accepted/models/s2sa", stdin="你好吗\n").splitlines()[0] == pulled

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 from ruamel.yaml import YAML
 
-from cueword.files import write_json
-from cueword.tables import write_table
+from cueword.core.files import write_json
+from cueword.core.tables import write_table
 from stages import report
 
 MODELS = {

@@ -4,7 +4,7 @@ import pytest
 from lxml import html
 from markdown_it import MarkdownIt
 
-from cueword.files import read_json, write_json
+from cueword.core.files import read_json, write_json
 from stages import report
 
 SCORES = {

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from cueword.errors import CuewordError
-from cueword.files import checksums, read_json, write_json
-from cueword.settings import read_params
-from cueword.tables import read_table, write_table
+from cueword.core.errors import CuewordError
+from cueword.core.files import checksums, read_json, write_json
+from cueword.core.settings import read_params
+from cueword.core.tables import read_table, write_table
 from stages import report
 
 ROOT = Path(__file__).parents[2]

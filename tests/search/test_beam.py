@@ -3,7 +3,7 @@ import itertools
 import pytest
 import torch
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
 from cueword.training.batches import pair_log_probs

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from cueword import devices
+from cueword.core import devices
 from cueword.models.batch import Posts
 from cueword.search import beam, responder
 from cueword.search.picks import Attempt, Picks

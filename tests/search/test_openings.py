@@ -5,11 +5,11 @@ import pyarrow as pa
 import pytest
 import torch
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
+from cueword.core.tables import write_table
 from cueword.search.openings import usual_openings
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
-from cueword.tables import write_table
 from cueword.text.ragged import Ragged
 from cueword.training.batches import pair_log_probs
 from tests import toys

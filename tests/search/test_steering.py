@@ -9,7 +9,7 @@ import torch
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
 from cueword.text.vocabulary import VOCABULARY_SCHEMA, Vocabulary

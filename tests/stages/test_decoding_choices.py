@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import cueword
-from cueword.files import read_json
-from cueword.tables import read_table
+from cueword.core.files import read_json
+from cueword.core.tables import read_table
 from cueword.training.batches import read_posts
 from tests.tiny_project import editing_params, run_stage
 

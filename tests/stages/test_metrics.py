@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from sacrebleu import corpus_bleu
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
+from cueword.core.files import checksums, read_json
+from cueword.core.tables import read_table, write_table
 from cueword.evaluation.catalogue import METRICS, RATED
 from cueword.evaluation.scores import from_text
-from cueword.files import checksums, read_json
-from cueword.tables import read_table, write_table
 from stages import bertscore
 from tests.evaluation import synthetic
 from tests.evaluation.synthetic import WORDS, run_metrics, write_inputs

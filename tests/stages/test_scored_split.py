@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from cueword.files import read_json
+from cueword.core.files import read_json
 from cueword.training.batches import read_posts
 from tests.tiny_project import editing_params, run_stage
 

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from cueword.core.tables import read_table
 from cueword.search.beam import Hypothesis
 from cueword.systems import decoding
 from cueword.systems.bundle import open_bundle
 from cueword.systems.responses import response_row
-from cueword.tables import read_table
 from cueword.training.batches import read_posts
 from tests.text.word_tables import build_ids, column
 

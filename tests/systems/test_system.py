@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import cueword
-from cueword.errors import CuewordError
-from cueword.files import read_json, write_json
-from cueword.tables import read_table
+from cueword.core.errors import CuewordError
+from cueword.core.files import read_json, write_json
+from cueword.core.tables import read_table
 from cueword.training.batches import read_posts
 
 

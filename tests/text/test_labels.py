@@ -9,8 +9,8 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.sparse import csr_array
 
-from cueword import tables
-from cueword.errors import CuewordError
+from cueword.core import tables
+from cueword.core.errors import CuewordError
 from cueword.text import pmi as pmi_module
 from stages import cue_labels, pmi
 from tests.text.word_tables import build_ids, column

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 from cueword.text import pkuseg_model
 from cueword.text.pkuseg_model import WHEEL, original_model
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cueword import tables
+from cueword.core import tables
 from cueword.text.ragged import ID_LIST, Ragged
 
 

@@ -8,8 +8,8 @@ import srsly
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cueword.core.errors import CuewordError
 from cueword.corpus.cleaning import CleanSettings, prepare
-from cueword.errors import CuewordError
 from cueword.text import tokenizer
 from cueword.text.segmenter import Segmenter, SegmentSettings, check_sources, save_segmenter
 from cueword.text.vocabulary import UNK

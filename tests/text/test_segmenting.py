@@ -4,9 +4,9 @@ from contextlib import closing
 import pyarrow as pa
 import pytest
 
-from cueword.errors import CuewordError
-from cueword.runtime import RuntimeSettings
-from cueword.shards import spreading
+from cueword.core.errors import CuewordError
+from cueword.core.runtime import RuntimeSettings
+from cueword.core.workers import executor
 from cueword.text import segmenting
 from cueword.text.segmenter import SegmentSettings, save_segmenter
 from cueword.text.segmenting import corpus_segmenter
@@ -26,7 +26,7 @@ def folder(tmp_path):
 def test_rows_keep_their_order_across_chunks_and_processes(folder, monkeypatch):
     monkeypatch.setattr(segmenting, "_CHUNK", 2)
     rows, progress = [("早安", "你好"), ("早安", "早"), ("你好", "早安"), ("吃了吗", "吃了")], []
-    with spreading(RuntimeSettings(workers=2)) as spread, corpus_segmenter(folder, folder, spread) as segmenter:
+    with executor(RuntimeSettings(workers=2)) as execute, corpus_segmenter(folder, folder, execute) as segmenter:
         words = segmenter.segment(pairs(*rows), progress.append).to_pydict()
     assert list(zip(words["post"], words["response"], strict=True)) == [(list(a), list(b)) for a, b in rows]
     assert sum(progress) == pytest.approx(4)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from subword_nmt.learn_bpe import learn_bpe
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 from cueword.text.idf import WordEncoder, build_vocabulary
 from cueword.text.subwords import Splitter, build_lexicon, learn_codes, marked
 from cueword.text.vocabulary import UNK

@@ -3,7 +3,7 @@ import gzip
 
 import pytest
 
-from cueword.errors import CuewordError
+from cueword.core.errors import CuewordError
 from cueword.text.vector_file import VectorFile
 
 ROWS = "的 0.5 -1 2e-1 \n\u3000 1 2 3\n雨\u3000伞 4 5 6\n的 9 9 9\n. . . 0 0 0\n别的 7 8 9\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from cueword.errors import CuewordError
-from cueword.files import write_text
+from cueword.core.errors import CuewordError
+from cueword.core.files import write_text
 from cueword.text.vectors import VectorSettings, train_tables
 from stages import vectors
 from tests.text.word_tables import build_ids, column, write_words

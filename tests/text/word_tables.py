@@ -4,8 +4,8 @@ from contextlib import chdir
 
 import pyarrow as pa
 
-from cueword.files import write_json
-from cueword.tables import SPLITS, read_table, split_file, write_table
+from cueword.core.files import write_json
+from cueword.core.tables import SPLITS, read_table, split_file, write_table
 from cueword.text.segmenting import WORDS_SCHEMA
 from cueword.text.vocabulary import Vocabulary
 from stages import bpe, idf

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cueword.errors import CuewordError
-from cueword.files import read_json
+from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
+from cueword.core.resuming import resume_folder
 from cueword.models.kinds import KINDS, load_model
-from cueword.resuming import resume_folder
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
 from cueword.training import checkpoint

@@ -11,9 +11,9 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from cueword.app.configure import edit_params
-from cueword.app.init import init
-from cueword.files import remove
+from cueword.core.files import remove
+from cueword.workspace.configure import edit_params
+from cueword.workspace.init import init
 from tests import toys
 
 

@@ -1,0 +1,50 @@
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import torch
+
+from cueword.core.errors import CuewordError
+
+HOST = "cpu"
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 2**29  # the first two are from malloc.h
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name not in ("auto", "cpu", "cuda"):
+        raise CuewordError(f"the device must be auto, cpu or cuda, not {name!r}")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise CuewordError("the device is cuda, but torch finds no GPU here. Set runtime.device to cpu to do without")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a shard of work: the last bits of a sum depend on how many threads share it."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def on_host(tensor: torch.Tensor) -> bool:
+    """Whether looking at its values is free. Elsewhere the host would wait for all the work that is queued."""
+    return tensor.device.type == HOST
+
+
+def lowered_precision(precision: str, device: torch.device) -> torch.autocast:
+    """Matrix products in bf16, if that is asked for and the device is a GPU that has it."""
+    lowered = precision == "bf16" and device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=lowered)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system when they are freed, and the next step pays to have them cleared."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_MMAP_THRESHOLD, _TRIM_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, _KEPT_BYTES)

@@ -1,0 +1,109 @@
+"""A stamp names the code that decides a result: our modules by their syntax, and libraries by major.minor version."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib import metadata
+from importlib.util import resolve_name
+from pathlib import Path
+from typing import NamedTuple
+
+from cueword.core.errors import CuewordError
+from cueword.core.files import fingerprint
+from cueword.core.registry import module_file, plugin_file
+
+Stamp = dict[str, dict[str, str]]
+
+# These carry, check or show a result, and never decide it. Any other library counts, a plug-in's too.
+_BYSTANDERS = frozenset(
+    "aiohttp distributed dvc dvclive filelock fsspec great_expectations huggingface_hub markupsafe pandas "  # noqa: SIM905
+    "platformdirs psutil pyarrow pydantic rich ruamel safetensors scmrepo srsly tqdm typer".split()
+)
+_BOOKKEEPING = (__name__, "cueword.core.registry", "cueword.workspace.curves", "cueword.workspace.stage")
+
+
+class _Source(NamedTuple):
+    syntax: str
+    imports: frozenset[str]
+
+
+def stamp(*parts: str) -> Stamp:
+    """Of these modules or module:Name addresses, and of all that they import, within functions too."""
+    code: dict[str, str] = {}
+    libraries: set[str] = set()
+    waiting = [part.partition(":")[0] for part in parts]
+    while waiting:
+        module = waiting.pop()
+        top = module.partition(".")[0]
+        if top not in ("cueword", "plugins", "stages"):
+            libraries.add(top)
+        elif module not in code and not module.startswith(_BOOKKEEPING) and (file := _file(module)):
+            source = _parse(module, file, file.read_bytes())
+            code[module] = source.syntax
+            waiting += [*source.imports, *_parents(module)]
+    versions = {name: _version(name) for name in sorted(libraries - _BYSTANDERS - sys.stdlib_module_names)}
+    return {"code": dict(sorted(code.items())), "libraries": {name: at for name, at in versions.items() if at}}
+
+
+def _file(module: str) -> Path | None:
+    top = module.partition(".")[0]
+    if top == "plugins":
+        return plugin_file(module)
+    return module_file(Path(__file__).parents[1] if top == "cueword" else Path(top), module)
+
+
+def _parents(module: str) -> list[str]:
+    """A plug-in's own packages may hold code. Ours hold only tables of names, which decide nothing."""
+    parent = module.rpartition(".")[0]
+    return [parent] if parent.startswith("plugins.") else []
+
+
+@cache
+def _parse(module: str, file: Path, text: bytes) -> _Source:
+    try:
+        tree = ast.parse(text)
+    except SyntaxError as error:
+        raise CuewordError(f"{file}, line {error.lineno}: {error.msg}") from None
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    return _Source(fingerprint(_syntax(tree)), frozenset(_imports(tree, package)))
+
+
+def _syntax(node: object) -> object:
+    """The tree less its docstrings. Empty fields are left out too, since each Python adds some."""
+    if isinstance(node, list):
+        return [_syntax(each) for each in node if not _is_docstring(each)]
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    fields = ((name, _syntax(value)) for name, value in ast.iter_fields(node) if value is not None)
+    return [type(node).__name__, {name: value for name, value in fields if value != []}]
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _imports(node: ast.AST, package: str) -> Iterator[str]:
+    """`from a import b` gives a.b as well, which counts if it is a module."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield (module := resolve_name("." * node.level + (node.module or ""), package))
+        yield from (f"{module}.{alias.name}" for alias in node.names)
+    elif not (isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")):
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.expr):
+                yield from _imports(child, package)
+
+
+@cache
+def _version(library: str) -> str:
+    """Empty for an optional library that is not installed."""
+    try:
+        return ".".join(metadata.version(library).split(".")[:2])
+    except metadata.PackageNotFoundError:  # it may be installed under another name, as sklearn is
+        names = set(_distributions().get(library, ())) - {library}
+        return " ".join(map(_version, sorted(names)))
+
+
+_distributions = cache(metadata.packages_distributions)  # it reads every package's list of files

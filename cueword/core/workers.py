@@ -1,0 +1,97 @@
+"""Spreads shards of work over local processes or a Dask cluster. Both are executors, so the work is the same code."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from cueword.core.errors import CuewordError
+from cueword.core.files import checksums, fingerprint
+from cueword.core.processes import worker_pool
+from cueword.core.runtime import RuntimeSettings
+
+Shard = TypeVar("Shard")
+Result = TypeVar("Result")
+
+_PATIENCE_SECONDS = 30
+
+
+class Executor(Protocol):
+    def __call__(self, work: Callable[[Shard], Result], shards: Sequence[Shard], /) -> Iterator[Result]:
+        """Like `map`: results come in the shards' order."""
+
+
+@contextmanager
+def executor(runtime: RuntimeSettings, on_gpu: bool = False) -> Iterator[Executor]:
+    with (
+        _cluster(runtime.scheduler) if runtime.scheduler else _processes(1 if on_gpu else runtime.processes) as execute
+    ):
+        yield execute
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    pool: ProcessPoolExecutor | None = None
+
+    def execute(work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
+        nonlocal pool
+        if pool is None and min(count, len(shards)) > 1:  # a lone shard is done sooner than a process starts
+            pool = worker_pool(count)
+            stack.callback(pool.shutdown, cancel_futures=True)
+        return pool.map(work, shards) if pool else map(work, shards)
+
+    try:
+        with ExitStack() as stack:
+            yield execute
+    except BrokenProcessPool:
+        raise CuewordError(
+            "a worker process died, most likely for lack of memory. Lower runtime.workers and run again"
+        ) from None
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise CuewordError("runtime.scheduler needs Dask: pip install '.[cluster]'") from None
+
+    def require_workers() -> None:
+        client.wait_for_workers(1, _PATIENCE_SECONDS)
+
+    def execute(work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
+        checked = partial(_with_same_code, _code(), work)
+        for future in [client.submit(checked, shard, pure=False) for shard in shards]:
+            while not future.done():  # Dask itself would wait for ever for a worker to join
+                require_workers()
+                with suppress(TimeoutError):
+                    future.exception(timeout=1)
+            yield future.result()
+
+    try:
+        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CuewordError(f"runtime.scheduler: no Dask scheduler answers at {address} ({error})") from None
+    try:
+        with client:
+            yield execute
+    except TimeoutError:
+        raise CuewordError(f"the Dask cluster at {address} has had no worker for {_PATIENCE_SECONDS} s") from None
+    except (KilledWorker, CancelledError) as error:
+        raise CuewordError(f"the Dask cluster at {address} could not finish a shard: {error}") from None
+    except ModuleNotFoundError as error:
+        raise CuewordError(f"a Dask worker cannot import {error.name}. Start workers in the project's folder") from None
+
+
+@cache
+def _code() -> str:
+    return fingerprint(checksums(Path(__file__).parent, "*.py"))
+
+
+def _with_same_code(code: str, work: Callable[[Any], Result], shard: Any) -> Result:
+    if _code() != code:
+        raise CuewordError("a Dask worker runs other code than this project's. Restart it in the project's folder")
+    return work(shard)

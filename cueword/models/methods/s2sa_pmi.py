@@ -1,0 +1,41 @@
+"""S2SA-PMI: S2SA whose decoder is fed one cue word, chosen by PMI with the post, at every step."""
+
+import torch
+from torch import Tensor
+
+from cueword.models.batch import Posts
+from cueword.models.choice import Choice, ListedChoice
+from cueword.models.methods.s2sa import S2SA
+from cueword.models.seq2seq import Latest, Stage, State
+from cueword.models.settings import NetworkSettings
+
+
+class S2SAPMI(S2SA):
+    Settings = NetworkSettings
+    stages = ("cue", "token")
+    has_likelihood = False  # in training the cue comes from the response, so it leaks the answer
+
+    # The table, in compressed sparse rows: [post token, index into `eligible`].
+    eligible: Tensor
+    row_starts: Tensor
+    columns: Tensor
+    pmi: Tensor
+
+    def cue_scores(self, post: Tensor) -> Tensor:
+        """Each eligible word's PMI, summed over the post's distinct tokens."""
+        tokens = post.unique()
+        scores = self.pmi.new_zeros(len(self.eligible))
+        for start, end in zip(self.row_starts[tokens].tolist(), self.row_starts[tokens + 1].tolist(), strict=True):
+            scores.index_add_(0, self.columns[start:end], self.pmi[start:end])
+        return scores
+
+    def per_post(self, posts: Posts, last_encoded: Tensor) -> tuple[Tensor, ...]:
+        # EOS ends and pads each post, and its row of the table is empty.
+        return (self.eligible[torch.stack([self.cue_scores(post).argmax() for post in posts.ids])],)
+
+    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]:
+        if stage == "token":
+            return super().step(state, stage, latest)
+        (cues,) = state.per_post
+        certain = cues.repeat_interleave(len(latest.cue) // len(cues))[:, None]
+        return state, ListedChoice(certain, self.token_bias.new_zeros(certain.shape))

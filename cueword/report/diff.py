@@ -1,0 +1,137 @@
+"""Lays a diff out as sections, and writes them for a terminal or as Markdown."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from rich.box import SIMPLE_HEAD
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from cueword.core.escaping import code_span, visible
+from cueword.evaluation.significance import Result
+
+COLOURS = {"better": "green", "worse": "red", "not comparable": "yellow"}
+
+
+class Quoted(str):
+    """Text from a corpus or from params.yaml, which must not act as markup."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    notes: Sequence[str] = ()
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+
+
+def print_terminal(diff: Result) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 200  # a log or a pipe has no edge to wrap at
+    for section in _sections(diff):
+        console.print(Text(visible(section.title), style="bold"))
+        for note in section.notes:
+            console.print(Text(visible(note)))
+        if section.rows:
+            table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1))
+            for name, *cells in zip(section.header, *section.rows, strict=True):
+                prose = any(" " in cell or isinstance(cell, Quoted) for cell in cells)
+                table.add_column(name, overflow="fold", no_wrap=not prose)  # names and numbers stay whole
+            for row in section.rows:
+                table.add_row(*(Text(visible(cell)) for cell in row), style=COLOURS.get(row[-1]))
+            console.print(table)
+        console.print()
+
+
+def to_markdown(diff: Result) -> str:
+    blocks: list[str] = []
+    for section in _sections(diff):
+        blocks += [f"{'###' if blocks else '##'} {_markdown(section.title)}", *map(_markdown, section.notes)]
+        if section.rows:
+            rows = [section.header, ["---"] * len(section.header), *section.rows]
+            blocks.append("\n".join(f"| {' | '.join(map(_markdown, row))} |" for row in rows))
+    return "\n\n".join(blocks)
+
+
+def _sections(diff: Result) -> Iterator[Section]:
+    changes = diff["metrics"]
+    notes = [f"{side.capitalize()}: {_names(diff[side])}." for side in ("added", "dropped") if diff[side]]
+    for reason in dict.fromkeys(change["reason"] for change in changes if "reason" in change):
+        metrics = dict.fromkeys(change["metric"] for change in changes if change.get("reason") == reason)
+        notes.append(f"Not comparable, because {reason}: {', '.join(metrics)}.")
+    runs = [(name, list(run)) for name, run in groupby(changes, lambda change: _names([change]))]
+    if same := [name for name, run in runs if all(change["verdict"] == "unchanged" for change in run)]:
+        notes.append(f"No metric changed: {', '.join(same)}.")
+    if any(change["verdict"] != "unchanged" and "p" in change for change in changes):
+        notes.append(
+            f"Paired tests on {diff['posts']} posts, with {100 * (1 - diff['alpha']):g}% intervals. p is adjusted by "
+            f"{diff['correction']}. The tests do not see the noise between training seeds."
+        )
+    if rated := sorted(
+        {change["posts"] for change in changes if "posts" in change and change["verdict"] != "unchanged"}
+    ):
+        posts = str(rated[0]) if len(rated) == 1 else f"{rated[0]} to {rated[-1]}"
+        notes.append(f"A change in ratings is measured on the {posts} posts that are rated on both sides.")
+    yield Section(f"{_side(diff['before'])} → {_side(diff['after'])}", notes)
+
+    rows = [[Quoted(each["key"]), _setting(each, "before"), _setting(each, "after")] for each in diff["parameters"]]
+    yield Section("Parameters", [] if rows else ["None changed."], ["Key", "Before", "After"], rows)
+
+    for name, run in runs:
+        if name not in same:
+            header = ["Metric", "Before", "After", "Change", "Interval", "p", "Verdict"]
+            yield Section(name, [], header, [_metric_row(c) for c in run if c["verdict"] != "unchanged"])
+
+    title = "Responses that changed most"
+    if diff["responses"] is None:
+        yield Section(title, ["They are not on this machine. To get them from a remote: dvc fetch --all-commits"])
+    elif diff["responses"]:
+        yield Section(
+            title, [], ["System", "Post", "Before", "After", "Change"], list(map(_example, diff["responses"]))
+        )
+
+    yield Section(f"Gate: {'passed' if diff['gate']['passed'] else 'failed'}", diff["gate"]["reasons"])
+
+
+def _side(side: Result) -> str:
+    named = side["commit"] and not side["commit"].startswith(side["name"])
+    return f"{side['name']} ({side['commit'][:7]})" if named else str(side["name"])
+
+
+def _names(runs: Sequence[Result]) -> str:
+    return ", ".join(f"{run['system']} {run['beam']}" for run in runs)
+
+
+def _setting(change: Result, side: str) -> str:
+    return Quoted(json.dumps(change[side], ensure_ascii=False, default=str)) if side in change else "absent"
+
+
+def _number(number: float | None, sign: str = "") -> str:
+    if number is None:
+        return ""
+    return format(number, sign + (".4f" if abs(number) < 10 else ".2f" if abs(number) < 1e5 else ".3e"))
+
+
+def _metric_row(change: Result) -> list[str]:
+    values = [_number(change["before"]), _number(change["after"]), _number(change.get("delta"), "+")]
+    test = ["", ""]
+    if "p" in change:
+        interval = " to ".join(_number(change[end], "+") for end in ("delta_low", "delta_high"))
+        test = [interval, f"{change['p_adjusted']:.3f}" if change["p_adjusted"] >= 0.001 else "<0.001"]
+    return [change["metric"], *values, *test, change["verdict"]]
+
+
+def _example(change: Result) -> list[str]:
+    moved = f"{_number(change['delta'], '+')} {change['metric']}" if change["metric"] else ""
+    return [_names([change]), *(Quoted(change[key]) for key in ("post", "before", "after")), moved]
+
+
+def _markdown(text: str) -> str:
+    if isinstance(text, Quoted):
+        return code_span(text)
+    return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", visible(text))

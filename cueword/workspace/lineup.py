@@ -1,0 +1,125 @@
+"""Which models and systems params.yaml names, and what each is made of. It imports none of them, so it is quick."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from cueword.core.errors import CuewordError, suggestion
+from cueword.core.settings import read_params
+from cueword.models.backbones import BACKBONES
+from cueword.models.methods import METHODS
+from cueword.systems import SYSTEMS
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    method: str
+    backbone: str
+    init_from: str | None  # the model whose weights it starts from
+    settings: dict[str, Any]  # its other keys, which override `network` and `training`
+
+
+@dataclass(frozen=True)
+class SystemEntry:
+    type: str
+    model: str | None
+    reranker: str | None
+    bundle: str | None  # a folder of data/bundles/, whose weights are used in place of the models'
+    settings: dict[str, Any]  # its other keys; a trained system's override `search`
+
+    @property
+    def models(self) -> list[str]:
+        """Those that must be trained for it."""
+        return [] if self.bundle else [name for name in (self.model, self.reranker) if name]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    models: dict[str, ModelEntry]
+    systems: dict[str, SystemEntry]
+
+    @property
+    def used_models(self) -> list[str]:
+        used = {each for system in self.systems.values() for name in system.models for each in self.lineage(name)}
+        return [name for name in self.models if name in used]
+
+    def lineage(self, name: str) -> list[str]:
+        """A model, then the one that it starts from, and so on."""
+        line = [name]
+        while parent := self.models[line[-1]].init_from:
+            if parent in line:
+                raise CuewordError(f"models.{line[-1]}.init_from: {' starts from '.join([*line, parent])}, in a circle")
+            line.append(parent)
+        return line
+
+    def model_code(self, name: str) -> list[str]:
+        """The addresses of a model's method and backbone."""
+        model, where = self.models[name], f"models.{name}"
+        return [
+            METHODS.address(model.method, f"{where}.method"),
+            BACKBONES.address(model.backbone, f"{where}.backbone"),
+        ]
+
+    def system_code(self, name: str) -> list[str]:
+        """The addresses of all that a system runs. A kept bundle may hold any model."""
+        system = self.systems[name]
+        models = [code for model in system.models for code in self.model_code(model)]
+        kept = [*METHODS.built_in.values(), *BACKBONES.built_in.values()] if system.bundle else []
+        return [SYSTEMS.address(system.type, f"systems.{name}.type"), *models, *kept]
+
+
+def read_lineup() -> Lineup:
+    params = read_params()
+    network = params.get("network")
+    backbone = network.get("backbone", "recurrent") if isinstance(network, dict) else "recurrent"
+    models = {
+        name: ModelEntry(keys.pop("method", None), keys.pop("backbone", backbone), keys.pop("init_from", None), keys)
+        for name, keys in _entries(params, "models").items()
+    }
+    systems = {
+        name: SystemEntry(keys.pop("type", "trained"), *(keys.pop(key, None) for key in _SYSTEM_PARTS), keys)
+        for name, keys in _entries(params, "systems").items()
+    }
+    if not systems:
+        raise CuewordError("systems: must be a table with at least one entry")
+    named = {f"models.{name}.init_from": model.init_from for name, model in models.items() if model.init_from}
+    for name, system in systems.items():
+        if system.bundle is None and (system.type == "trained" or system.model):
+            named[f"systems.{name}.model"] = system.model
+        if system.bundle is None and system.reranker:
+            named[f"systems.{name}.reranker"] = system.reranker
+    for where, model in named.items():
+        if model is None:
+            raise CuewordError(f"{where}: this key is required")
+        if not isinstance(model, str) or model not in models:
+            raise CuewordError(f"{where}: there is no model named {model}{suggestion(str(model), models)}")
+    return Lineup(models, systems)
+
+
+_SYSTEM_PARTS = ("model", "reranker", "bundle")
+
+
+def respelt(entry: dict[str, Any]) -> dict[str, tuple[str, Any] | None]:
+    """For each key of format 1 in an entry, today's key and value, or None where nothing need be written."""
+    start, helper = entry.get("start"), entry.get("helper")
+    keys = {
+        "kind": ("method", entry.get("kind")),
+        "start": None if start == "embeddings" else ("init_from", str(start).removeprefix("weights/")),
+        "helper": None if helper == entry.get("model") else ("reranker", helper),
+    }
+    own = ("helper",) if "model" in entry else () if "type" in entry else ("kind", "start")
+    return {key: keys[key] for key in own if key in entry}
+
+
+def _entries(params: dict[str, Any], section: str) -> dict[str, dict[str, Any]]:
+    if not isinstance(table := params.get(section), dict):
+        raise CuewordError(f"{section}: must be a table of entries, or {{}}")
+    entries = {}
+    for name, entry in table.items():
+        if not isinstance(name, str) or not re.fullmatch(r"[^\W\d][\w-]*", name):  # it goes into paths and commands
+            raise CuewordError(f"{section}.{name}: a name is a letter, then letters, digits, _ or -")
+        if not isinstance(entry, dict):
+            raise CuewordError(f"{section}.{name}: must hold keys and values")
+        old = respelt(entry)
+        entries[name] = {key: entry[key] for key in entry if key not in old} | dict(filter(None, old.values()))
+    return entries

@@ -1,0 +1,83 @@
+"""One side of `cueword diff`: the workspace, a commit or a DVC experiment. Nothing is checked out or fetched."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dvc.repo import Repo
+from dvc.scm import RevError, resolve_rev
+from ruamel.yaml import YAML, YAMLError
+
+from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
+from cueword.evaluation.comparison import Snapshot
+from cueword.evaluation.runs import Run
+from cueword.evaluation.scores import from_text
+from cueword.evaluation.signature import FORMAT_VERSION
+
+WORKSPACE = "workspace"
+
+
+class Revision:
+    def __init__(self, repo: Repo, name: str) -> None:
+        self.repo, self.name, self.root = repo, name, Path(repo.root_dir)
+        try:
+            self.commit: str | None = None if name == WORKSPACE else resolve_rev(repo.scm, name)
+        except RevError as error:
+            raise CuewordError(f"{error}: give a commit, branch, tag, experiment name or `{WORKSPACE}`") from None
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        signature = self._parse("reports/signature.json", json.loads)
+        if (version := signature.get("format_version")) != FORMAT_VERSION:
+            raise CuewordError(
+                f"the reports of {self.name} have format_version {version}, and this cueword "
+                f"reads {FORMAT_VERSION}; use the version that wrote them"
+            )
+        systems = self._parse("reports/metrics.json", json.loads)
+        metrics = {Run(system, beam): values for system, beams in systems.items() for beam, values in beams.items()}
+        scores = {run: self._parse(f"reports/scores/{run}.tsv", from_text) for run in metrics}
+        return Snapshot(self.name, self.commit, self._parse("params.yaml", _yaml), signature, metrics, scores)
+
+    def data(self, path: str) -> Path | None:
+        """Where this machine has the revision's copy of a file that DVC caches, if it has one."""
+        found = self.root / path if self.commit is None else self._cached(path)
+        return found if found and found.is_file() else None
+
+    @cached_property
+    def _outputs(self) -> dict[str, str]:
+        stages = self._parse("dvc.lock", _yaml).get("stages", {}) if self._read("dvc.lock") else {}
+        return {out["path"]: out["md5"] for stage in stages.values() for out in stage.get("outs", []) if "md5" in out}
+
+    def _cached(self, path: str) -> Path | None:
+        """DVC's own readers would turn to the remote for what the cache lacks."""
+        locate = self.repo.cache.local.oid_to_path
+        md5 = self._outputs.get(path)
+        folder, _, name = path.rpartition("/")
+        if folder in self._outputs and (listing := Path(locate(self._outputs[folder]))).is_file():
+            md5 = {entry["relpath"]: entry["md5"] for entry in read_json(listing)}.get(name)
+        return Path(locate(md5)) if md5 else None
+
+    def _read(self, path: str) -> bytes | None:
+        try:
+            if self.commit is None:
+                return (self.root / path).read_bytes()
+            inside = (self.root / path).relative_to(self.repo.scm.root_dir)  # the project may be a subfolder
+            return bytes(self.repo.scm.get_fs(self.commit).cat_file(inside.as_posix()))
+        except FileNotFoundError:
+            return None
+
+    def _parse(self, path: str, parse: Callable[[str], Any]) -> Any:
+        if (content := self._read(path)) is None:
+            remedy = "run `dvc repro` first" if self.commit is None else "choose a commit that has all of reports/"
+            raise CuewordError(f"{self.name} has no {path}: {remedy}")
+        try:
+            return parse(content.decode("utf-8"))
+        except (ValueError, YAMLError) as error:
+            raise CuewordError(f"{path} of {self.name} is damaged: {error}") from None
+
+
+def _yaml(text: str) -> Any:
+    return YAML(typ="safe", pure=True).load(text) or {}

@@ -1,0 +1,67 @@
+"""What surrounds every stage: plain errors, the version's pin, and a watch on what DVC will record.
+
+DVC hashes a stage's parameters and inputs when the stage ends. An edit made while it ran would be recorded as
+the cause of a result that never saw it, so such a stage fails instead.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from cueword.core.errors import CuewordError, plain_errors
+from cueword.core.files import fingerprint, read_json
+from cueword.core.processes import end_with_parent
+from cueword.core.settings import read_params
+from cueword.workspace.pin import require_pinned_version
+from cueword.workspace.stamps import STAMPS, stage_stamp
+
+
+@contextmanager
+def stage() -> Iterator[None]:
+    with plain_errors():
+        require_pinned_version()
+        if not (name := os.environ.get("DVC_STAGE", "").rpartition(":")[2]):  # run by hand, so nothing is recorded
+            yield
+            return
+        end_with_parent()
+        if (file := STAMPS / f"{name}.json").exists() and read_json(file) != stage_stamp(name):
+            raise CuewordError(f"the code of {name} has changed since it was stamped. Run `dvc repro`, without -s")
+        before = _causes(name)
+        yield
+        after = _causes(name)
+        if changed := [cause for cause in before | after if before.get(cause) != after.get(cause)]:
+            raise CuewordError(
+                f"{', '.join(changed)} changed while {name} ran, so its result is not recorded. Run `dvc repro` again. "
+                "If you undo the change first, long work goes on from where it was"
+            )
+
+
+def _causes(name: str) -> dict[str, object]:
+    script, _, key = name.partition("@")
+    declared = read_params(Path("dvc.yaml"))["stages"].get(script, {})
+    declared = declared.get("do", declared)
+    params = read_params()
+    causes: dict[str, object] = {}
+    for each in declared.get("params", []):
+        path = each.replace("${key}", key) if isinstance(each, str) else ""
+        causes[path or "params.yaml"] = fingerprint(repr(reduce(_inside, filter(None, path.split(".")), params)))
+    for dependency in (each.replace("${key}", key) for each in declared.get("deps", [])):
+        if Path(dependency).parent == STAMPS:
+            causes["its code"] = stage_stamp(name)
+        else:
+            causes[dependency] = _listing(Path(dependency))
+    return causes
+
+
+def _inside(values: Any, key: str) -> Any:
+    return values.get(key) if isinstance(values, dict) else None
+
+
+def _listing(path: Path) -> dict[Path, tuple[int, int]]:
+    """Sizes and times, without the files that .dvcignore hides."""
+    files = [each for each in [path, *path.rglob("*")] if each.is_file()]
+    seen = (each for each in files if not each.name.startswith((".", "~$")) and each.suffix != ".partial")
+    return {file: (file.stat().st_size, file.stat().st_mtime_ns) for file in seen}

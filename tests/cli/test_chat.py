@@ -1,0 +1,62 @@
+import pytest
+from typer.testing import CliRunner
+
+import cueword
+from cueword.cli.main import app
+from cueword.core.errors import CuewordError
+
+POST = "我在山买茶"
+
+
+@pytest.fixture
+def chat(finished_project, monkeypatch):
+    monkeypatch.chdir(finished_project / "data/models")
+
+    def chat(arguments, text):
+        options = {"input": text, "env": {"COLUMNS": "300"}, "catch_exceptions": False}
+        output = CliRunner().invoke(app, ["chat", *arguments.split()], **options).stdout
+        return [" ".join(line.split()) for line in output.splitlines() if line.strip()]
+
+    return chat
+
+
+def shown(response):
+    return f"{response.score:.2f} {response}" + (f" [{' → '.join(response.cues)}]" if response.cues else "")
+
+
+def test_it_shows_each_systems_n_best_with_scores_and_cues(chat):
+    lines = chat("s2sa cwdsv_base --beam 4 --n-best 2", f"\n{POST}\n/quit\n{POST}\n")
+    expected = []
+    for name in ("s2sa", "cwdsv_base"):
+        (best,) = cueword.load(name).respond([POST], 4, 2)
+        expected += [f"{name} {shown(best)}", shown(best.alternatives[0])]
+    word, probability = cueword.load("cwdsv_base").likely_cues([POST], 1)[0][0]
+    assert lines[:-1] == expected and lines[-1].startswith(f"likely cues: {word} {100 * probability:.3g}%")
+
+
+def test_a_cue_answers_the_last_post_again_and_mistakes_do_not_end_the_chat(chat):
+    lines = chat("s2sa cwdsv_base", f"/cue 鱼\n/cu\n//@熊:{POST}\n/cue [/red]\n/cue 鱼\n")
+    (steered,) = cueword.load("cwdsv_base").respond([f"//@熊:{POST}"], cue="鱼")
+    assert lines[0] == "Type a post first." and "/cue WORD" in lines[1]
+    assert lines[-2].startswith("cwdsv_base: ") and "[/red]" in lines[-2]
+    assert lines[-1] == f"cwdsv_base {shown(steered)}" and "鱼" in steered.response
+    assert "Only CWDSV" in chat("s2sa", f"{POST}\n/cue 鱼\n")[-1]
+
+
+def test_the_cue_option_steers_cwdsv_and_leaves_the_others_free(chat):
+    free, steered = chat("s2sa cwdsv_base --cue 鱼 --ban 的", POST)
+    assert free == f"s2sa {shown(cueword.load('s2sa').respond([POST], banned_words=['的'])[0])}"
+    assert "鱼" in steered.split("[")[0] and "的" not in steered
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "reason"),
+    [
+        ("s2sa --cue 鱼", "", "^s2sa: "),
+        ("s2sa --beam 2 --n-best 3", "", "^s2sa: n_best"),
+        ("s2sa", POST.encode("gb18030"), "not UTF-8"),
+    ],
+)
+def test_what_cannot_work_is_refused(chat, arguments, text, reason):
+    with pytest.raises(CuewordError, match=reason):
+        chat(arguments, text)

@@ -1,0 +1,94 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from cueword.cli.main import app
+from cueword.core.errors import CuewordError
+from cueword.core.settings import PARAMS, read_params
+from cueword.workspace.configure import PRESETS, configure, edit_params, preset_values
+from cueword.workspace.init import init
+from cueword.workspace.params import check_params
+from tests.tiny_project import ROOT, run
+
+NAMES = ["starter", "cpu", "paper"]
+
+
+def leaves(values, prefix=""):
+    if not isinstance(values, dict):
+        return {prefix: values}
+    return {name: leaf for key, value in values.items() for name, leaf in leaves(value, f"{prefix}.{key}").items()}
+
+
+@pytest.fixture
+def fresh(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    init(Path("project"))
+    monkeypatch.chdir("project")
+
+
+def test_presets_set_the_same_keys():
+    presets = read_params(PRESETS)
+    assert list(presets) == NAMES
+    assert leaves(presets["starter"]).keys() == leaves(presets["cpu"]).keys() == leaves(presets["paper"]).keys()
+
+
+def test_the_starter_preset_is_what_params_yaml_holds():
+    params = read_params(ROOT / PARAMS)
+    if any(params["corpus"].get(key) for key in ("files", "train")):
+        pytest.skip("this project has its own corpus, and so its own parameters")
+    assert leaves(preset_values("starter")).items() <= leaves(params).items()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_preset_is_valid(project, name):
+    edit_params(PARAMS, preset_values(name) | {"runtime": {"device": "cpu"}})
+    check_params(Path("data"))
+    assert leaves(read_params()).items() >= (leaves(preset_values(name)) | {".runtime.device": "cpu"}).items()
+
+
+def test_a_preset_keeps_the_comments_and_can_be_undone(fresh):
+    before = PARAMS.read_text(encoding="utf-8")
+    configure("paper", {})
+    assert read_params()["network"]["hidden"] == 1024
+    assert re.findall(" *#.*", PARAMS.read_text(encoding="utf-8")) == re.findall(" *#.*", before)
+    configure("starter", {})
+    assert PARAMS.read_text(encoding="utf-8") == before
+
+
+def test_a_dropped_model_stays_dropped(tmp_path):
+    (file := tmp_path / "params.yaml").write_text("models:\n  mine: {kind: s2sa}\n")
+    edit_params(file, {"models": preset_values("cpu")["models"]})
+    assert read_params(file) == {"models": {"mine": {"kind": "s2sa"}}}
+
+
+def test_a_corpus_goes_under_dvc_and_replaces_the_one_before(fresh, tmp_path):
+    for name in ("微博 [1].tsv", "1e3", "held.tsv"):
+        (tmp_path / name).write_text(f"早\t{name}\n", encoding="utf-8")
+    for arguments, files, test in [
+        (["--test", "../held.tsv", "--corpus", "../1e3"], ["1e3"], ["held.tsv"]),
+        (["--corpus", "../微博 [1].tsv", "../1e3"], ["微博 [1].tsv", "1e3"], []),
+    ]:
+        assert CliRunner().invoke(app, ["configure", *arguments], catch_exceptions=False).exit_code == 0
+        assert [read_params()["corpus"][key] for key in ("files", "test")] == [files, test]
+    new = run("git", "ls-files", "-z", "--others", "--exclude-standard").stdout.split("\0")[:-1]
+    assert sorted(new) == [f"data/raw/{name}.dvc" for name in ("1e3", "held.tsv", "微博 [1].tsv")]
+
+
+@pytest.mark.parametrize(
+    ("preset", "files", "reason"),
+    [("gpu", [], "one of starter, cpu, paper, not 'gpu'"), ("cpu", ["absent.tsv"], "absent.tsv is not a file")],
+)
+def test_a_refusal_changes_nothing(fresh, preset, files, reason):
+    with pytest.raises(CuewordError, match=reason):
+        configure(preset, {"files": files})
+    assert run("git", "status", "--porcelain").stdout == ""
+
+
+def test_outside_a_project_it_says_how_to_make_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / PARAMS, tmp_path)
+    with pytest.raises(CuewordError, match="cueword init"):
+        configure("cpu", {})

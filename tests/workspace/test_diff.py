@@ -1,0 +1,215 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+from dvc.repo import Repo
+from markdown_it import MarkdownIt
+from typer.testing import CliRunner
+
+from cueword.cli.main import app
+from cueword.core.errors import CuewordError
+from cueword.core.files import read_json, write_json, write_text
+from tests.evaluation.synthetic import DULL, WORDS, write_params
+
+MARKUP = "[red]<b>@someone|`x`\x1b[2J\n# [a](b)"
+STAGE = f"""
+from pathlib import Path
+from cueword.core.settings import read_params
+from tests.evaluation.synthetic import DULL, run_metrics, write_inputs
+
+params = Path("params.yaml").read_bytes()
+systems = {{name: system["quality"] for name, system in read_params()["systems"].items()}}
+write_inputs(Path(), systems, edit=lambda words: [*words, {MARKUP!r}] if words == DULL else words)
+Path("params.yaml").write_bytes(params)
+run_metrics(Path())
+"""
+GRAPH = """
+stages:
+  all:
+    cmd: python stage.py
+    params: [systems]
+    outs:
+      - data/pairs
+      - data/responses/s2sa-beam5.parquet
+      - data/responses/cwdsv-beam5.parquet
+      - reports/scores: {cache: false}
+      - reports/signature.json: {cache: false}
+      - reports/significance.json: {cache: false}
+    metrics:
+      - reports/metrics.json: {cache: false}
+"""
+
+
+def git(*arguments):
+    return subprocess.run(["git", *arguments], check=True, capture_output=True).stdout
+
+
+def commit(tag):
+    git("add", "-A")
+    git("commit", "-m", tag)
+    git("tag", tag)
+
+
+def record(repo, tag, **qualities):
+    """Runs the stage in this process, which is quicker than `dvc repro`, and has DVC record its outputs."""
+    write_params(Path(), systems={name: {"quality": quality} for name, quality in qualities.items()}, beams=[5])
+    exec(STAGE, {})
+    repo.commit(None, force=True)
+    commit(tag)
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory, pytestconfig):
+    """A project in a subfolder of its git repository: no reports, a good run, a worse one, and an experiment."""
+    root = tmp_path_factory.mktemp("history") / "project"
+    root.mkdir()
+    with chdir(root), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DVC_NO_ANALYTICS", "1")
+        patch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        git("init", "..")
+        for key, value in {
+            "user.name": "test",
+            "user.email": "test@example.invalid",
+            "commit.gpgsign": "false",
+        }.items():
+            git("config", key, value)
+        Repo.init(subdir=True).close()
+        shutil.copy(pytestconfig.rootpath / ".dvc/config", ".dvc/config")
+        for name, text in {"stage.py": STAGE, "dvc.yaml": GRAPH, ".gitignore": "/data/\n"}.items():
+            write_text(Path(name), text)
+        commit("empty")
+        with Repo() as repo:
+            record(repo, "good", s2sa=0.5, cwdsv=0.9)
+            record(repo, "worse", s2sa=0.5, cwdsv=0.3, extra=0.5)
+        experiment = ["exp", "run", "--temp", "--name", "mended", "-S", "systems.cwdsv.quality=1.0"]
+        subprocess.run([sys.executable, "-m", "dvc", *experiment], check=True)
+    return root
+
+
+@pytest.fixture
+def clone(history, tmp_path):
+    git("clone", history.parent, tmp_path / "clone")
+    return tmp_path / "clone/project"
+
+
+def run(folder, *arguments):
+    with chdir(folder):
+        return CliRunner().invoke(app, ["diff", *arguments], catch_exceptions=False)
+
+
+def as_json(folder, *arguments):
+    return json.loads(run(folder, "--json", *arguments).stdout)
+
+
+def verdicts(diff, system):
+    return {change["metric"]: change["verdict"] for change in diff["metrics"] if change["system"] == system}
+
+
+def test_two_commits_differ_where_the_systems_do(history):
+    diff = as_json(history, "good", "worse")
+    assert diff["parameters"] == [
+        {"key": "systems.cwdsv.quality", "before": 0.9, "after": 0.3},
+        {"key": "systems.extra.quality", "after": 0.5},
+    ]
+    assert (diff["added"], diff["dropped"]) == ([{"system": "extra", "beam": "beam5"}], [])
+    assert set(verdicts(diff, "s2sa").values()) == {"unchanged"}
+    found = verdicts(diff, "cwdsv")
+    assert [found[name] for name in ("bertscore_l9", "bleu", "distinct_2", "top10_share")] == ["worse"] * 4
+    assert (found["mean_length"], found["flops"]) == ("lower", "unchanged")
+    for change in diff["metrics"]:
+        assert change["delta"] == pytest.approx(change["after"] - change["before"], abs=2e-4)
+    assert len(diff["responses"]) == 5
+    for change in diff["responses"]:
+        assert change["delta"] == pytest.approx(-0.3, abs=2e-4) and change["after"] == "".join(DULL) + MARKUP
+        assert change["before"].endswith(change["post"][:2])  # as a good synthetic response does
+
+
+def test_only_a_regression_fails_and_only_when_asked(history):
+    assert run(history, "good", "worse").exit_code == 0
+    assert run(history, "HEAD~1", "--fail-on-regression").exit_code == 3
+    undone = run(history, "worse", "good", "--fail-on-regression")
+    assert undone.exit_code == 0 and "Dropped: extra beam5" in undone.stdout
+    same = run(history, "--fail-on-regression")
+    assert same.exit_code == 0 and "No metric changed: s2sa beam5, cwdsv beam5, extra beam5" in same.stdout
+
+
+def test_a_fresh_clone_gives_the_same_numbers_without_the_responses(history, clone):
+    assert as_json(clone / "reports", "good", "worse") == as_json(history, "good", "worse") | {"responses": None}
+    assert "not on this machine" in run(clone, "good").stdout
+
+
+def test_an_experiment_is_found_by_its_name(history):
+    diff = as_json(history, "HEAD", "mended")
+    assert diff["parameters"] == [{"key": "systems.cwdsv.quality", "before": 0.3, "after": 1.0}]
+    assert verdicts(diff, "cwdsv")["bertscore_l9"] == "better" and diff["gate"]["passed"] and diff["responses"]
+
+
+def test_workspace_responses_that_belong_to_other_scores_are_not_shown(history, tmp_path):
+    copy = shutil.copytree(history.parent, tmp_path / "copy") / "project"
+    assert as_json(copy, "good")["responses"]
+    git("-C", copy, "checkout", "good")  # without `dvc checkout`
+    assert as_json(copy, "worse")["responses"] is None
+
+
+def test_corpus_text_stays_text_and_can_be_left_out(history):
+    spelt = MARKUP.replace("\x1b", r"\x1b").replace("\n", r"\n")
+    assert spelt in run(history, "good", "worse").stdout
+    tokens = MarkdownIt("commonmark").enable("table").parse(run(history, "good", "worse", "--md").stdout)
+    inline = [child for token in tokens for child in token.children or []]
+    assert {child.type for child in inline} == {"text", "code_inline"}
+    assert [child.content for child in inline].count("".join(DULL) + spelt) == 5
+    assert run(history, "good", "worse", "--json", "--responses", "0").stdout.isascii()
+
+
+def test_git_holds_no_word_of_the_corpus(history):
+    objects = git("-C", history, "cat-file", "--batch-all-objects", "--batch")
+    assert b"unigrams" in objects
+    assert not any(word.encode() in objects or json.dumps(word)[1:-1].encode() in objects for word in WORDS)
+
+
+def test_another_bert_model_fails_the_gate(clone):
+    path = clone / "reports/signature.json"
+    write_json(path, read_json(path) | {"bert": "other@2"})
+    result = run(clone, "--fail-on-regression")
+    assert result.exit_code == 3 and "Not comparable, because the BERT model differs: bertscore_l9." in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("revision", "message"),
+    [
+        ("nonsense", "unknown Git revision 'nonsense'"),
+        ("HEAD~9", "unknown Git revision"),
+        ("empty", "empty has no reports/"),
+    ],
+)
+def test_a_revision_without_reports_is_refused(history, revision, message):
+    with pytest.raises(CuewordError, match=message):
+        run(history, revision)
+
+
+@pytest.mark.parametrize(
+    ("path", "damage", "message"),
+    [
+        ("signature.json", lambda text: text.replace('version": 1', 'version": 2'), "format_version 2"),
+        ("metrics.json", lambda text: f"<<<<<<< HEAD\n{text}", "metrics.json of workspace is damaged"),
+        ("scores/s2sa-beam5.tsv", lambda text: text[:-9], "cut short"),
+        ("scores/s2sa-beam5.tsv", lambda text: f"{text}=======\n", "is damaged"),
+        ("scores/s2sa-beam5.tsv", lambda text: "".join(text.splitlines(True)[:-1]), "do not match their signature"),
+    ],
+)
+def test_damaged_or_newer_reports_are_refused(clone, path, damage, message):
+    file = clone / "reports" / path
+    write_text(file, damage(file.read_text("utf-8")))
+    with pytest.raises(CuewordError, match=message):
+        run(clone)
+
+
+def test_outside_a_project_it_says_so(tmp_path):
+    with pytest.raises(CuewordError, match="inside a project"):
+        run(tmp_path)

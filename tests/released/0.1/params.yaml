@@ -1,0 +1,190 @@
+# Every setting of the pipeline. docs/parameters.md explains the tables and the presets.
+format_version: 1
+
+runtime:  # changing these reruns nothing
+  device: auto  # auto (CUDA when present), cpu or cuda
+  workers: 0  # processes that segment, decode and score; 0 is one per core, up to 8
+  scheduler: ""  # a Dask scheduler's address, such as tcp://127.0.0.1:8786, to do that work instead
+  training_processes: 1  # more train each model together under torchrun, one to a GPU
+  checkpoint_seconds: 120  # the most training time that a crash can cost
+
+corpus:  # docs/corpus.md lists the layouts; with no file named here, the starter corpus is read
+  files: []  # globs inside data/raw/, or URLs that `cueword configure --corpus` has fetched there
+  train: []  # likewise, for a ready-made split that is kept as it is
+  valid: []  # ready-made validation pairs; with none, posts are held out
+  test: []  # ready-made test pairs; with none, posts are held out
+  layout: auto  # or table, turns, dialogues, conv, json or jsonl
+  post_column: ""  # a name, or a number from 1; "" looks for the usual names
+  response_column: ""  # likewise
+  encoding: ""  # such as gb18030; "" detects it
+
+clean:  # what is cut out of each text, in training and in responding
+  reposts: true  # the 回复…: prefix, and //@ chains
+  emails: true  # e-mail addresses
+  links: true  # URLs, and leftovers such as alink or a bare http
+  mentions: true  # @names, full-width too
+  phones: true  # phone numbers
+  boilerplate: true  # what the platform writes, such as 转发微博 and 图片评论
+
+filter:  # which pairs are dropped; a limit of 0 is no limit
+  duplicates: true  # keep one copy of each pair
+  min_characters: 1  # of a post or a response, after cleaning
+  max_characters: 200  # likewise
+  max_per_response: 50  # training pairs that may share one response
+  max_per_post: 50  # training pairs that may share one post
+  max_dropped_share: 0.5  # stop if a larger share of the pairs read is dropped; 1 never stops
+
+split:
+  seed: 1  # orders the posts before some are held out
+  test_posts: 45  # posts held out for the report
+  valid_posts: 45  # posts held out for early stopping and tuning
+  max_references: 4  # responses kept for each held-out post
+
+segment:
+  method: pkuseg  # pkuseg, characters, or words (for languages written with spaces)
+  model: ""  # a pkuseg model folder inside data/dictionary/; "" is pkuseg's original model
+  dictionary: ""  # a file inside data/dictionary/ of words to keep whole, one a line
+
+bpe:
+  merges: 500  # merge operations to learn
+  min_count: 1  # rarer subwords are split further, or become UNK
+
+idf:
+  max_unknown_rate: 0.3  # stop if a larger share of any split's tokens is UNK
+
+pmi:
+  min_df: 3  # S2SA-PMI's cue must occur in this many posts and responses
+
+function_words:  # the words that DVS2S can always say
+  min_count: 11  # a function word occurs at least this often
+  most_frequent: 700  # taken in place of parts of speech, when the corpus is not Chinese
+
+vectors:  # they start the embeddings, and are the table of the embedding metrics
+  file: ""  # word2vec text inside data/word_vectors/; "" trains word2vec
+  width: 64  # of trained vectors
+  epochs: 30  # passes that word2vec makes
+  min_count: 1  # rarer words get no trained vector
+  seed: 1  # for word2vec
+
+network:  # for every model, unless its entry under `models` says otherwise
+  cell: lstm  # lstm or gru
+  embedding: 64  # width of the one table that encoder, decoder and heads share
+  hidden: 128  # width of the recurrent states
+  decoder_layers: 1  # the encoder has one
+  dropout: 0.1  # on embeddings and recurrent outputs
+
+training:  # likewise
+  seed: 1  # initial weights, data order and dropout
+  batch_size: 32  # pairs per step
+  learning_rate: 0.005  # of AdamW, at the start
+  half_life: 0  # steps in which the rate halves; 0 keeps it level
+  decay: 0.5  # multiplies the rate after each epoch that does not lower validation loss
+  weight_decay: 1.0e-7  # of AdamW
+  clip_norm: 10.0  # gradients are scaled down to this norm
+  max_epochs: 8  # raise it to continue a finished run
+  patience: 2  # stop after this many epochs without a lower validation loss
+  precision: float32  # or bf16, which is used only on a GPU that has it
+
+# Weights to train. `kind` is s2sa, cwdsv, s2sa_pmi or dvs2s. `start` is embeddings (fresh weights
+# and the word vectors) or weights/MODEL. Any key of `network` or `training` may be added.
+models:
+  s2sa: {kind: s2sa, start: embeddings}
+  s2sa_reverse: {kind: s2sa, start: embeddings, reverse: true}  # predicts posts from responses
+  s2sa_pmi: {kind: s2sa_pmi, start: embeddings}
+  cwdsv_base: {kind: cwdsv, start: embeddings}
+  cwdsv_enhanced: {kind: cwdsv, start: embeddings, decoder_layers: 3}
+  dvs2s:
+    kind: dvs2s
+    start: weights/s2sa
+    content_words: 100  # chosen for each post, besides the function words
+    predictor_epochs: 10  # the most passes for the word predictor alone
+    max_epochs: 8  # and for joint training
+    joint_rate: 0.1  # joint training's share of the learning rate
+    samples: 5  # vocabularies drawn per pair in joint training
+    missing_penalty: 5.0  # nats lost for a response's token that its vocabulary lacks
+
+search:  # for every system, unless its entry under `systems` says otherwise
+  beam: 10  # a bundle's default; the pipeline decodes at each of `beams`
+  min_length: 1  # tokens before the end may come
+  max_length: 30  # steps, the end included
+  max_post_length: 256  # tokens of a post that are read
+  block_ngram: 3  # no n-gram of this size comes twice; 0 allows repeats
+  banned_words: []  # no response holds one
+  sampling: false  # draw each choice at random; changing any of the next three does so too
+  top_k: 0  # draw among this many of the likeliest; 0 is all
+  top_p: 1.0  # draw among the fewest that hold this share of the probability
+  temperature: 1.0  # divides log-probabilities before a draw
+  seed: 1  # with the post, it decides the draws
+  opening_discount: 0.0  # up to 2; how far a first cue or token that suits any post is held back
+  distinct_openings: false  # find a response for each of the `beam` likeliest first cues or tokens
+  precision: float32  # or bf16, which is used only on a GPU that has it, and changes some responses
+  normalise_by: length  # the final choice divides log-probability by this; CWDSV also takes distinct_ids
+  max_cue_idf: null  # a number bans CWDSV's cues with this idf or more
+
+# What responds. `helper` is the reverse model that reranks (MMI), or else the model again.
+# Any key of `search` may be added.
+systems:
+  s2sa: {model: s2sa, helper: s2sa}
+  s2sa_mmi: {model: s2sa, helper: s2sa_reverse, mmi_weight: 1.0}  # λ, the reverse model's share
+  s2sa_pmi: {model: s2sa_pmi, helper: s2sa_pmi}
+  cwdsv_base: {model: cwdsv_base, helper: cwdsv_base}
+  cwdsv_enhanced: {model: cwdsv_enhanced, helper: cwdsv_enhanced}
+  dvs2s: {model: dvs2s, helper: dvs2s}
+  cwdsv_diverse:  # not the paper's: fewer safe responses, by the search that docs/method.md explains
+    model: cwdsv_base
+    helper: s2sa_reverse
+    opening_discount: 0.7
+    distinct_openings: true
+    min_length: 4
+    block_ngram: 1
+
+scored_split: test  # the posts that are answered and scored: test, or valid while you tune
+beams: [5, 10]  # every system answers them at each of these
+
+cost:
+  beams: [1, 20]  # counted as well as `beams`, for the figure
+  posts: 5  # test posts on which FLOPs and activations are counted
+
+bertscore:
+  model: google-bert/bert-base-chinese  # a Hugging Face name, or a folder that holds a BERT model
+  revision: 8f23c25b06e129b6c986331a13d8d025a92cf0ea  # of that name; set it to main when you change the model
+  layers: [9, 10, 11, 12]  # each gives a metric, bertscore_l9 and so on
+
+significance:
+  baseline: s2sa  # the system that the others are tested against
+  alpha: 0.05  # the level of the tests; intervals cover 1 - alpha
+  resamples: 5000  # of the bootstrap and of the swap test
+  seed: 1  # for those resamples
+
+ratings:  # for `cueword annotate`; docs/ratings.md explains them
+  raters: [rater1, rater2, rater3]  # each gets a sheet; a name stands for one person, so do not reuse or change it
+  posts: 100  # test posts in the sample, or all if there are fewer; a larger sample holds the smaller
+  seed: 1  # for the sample and the order of the rows
+  beam: null  # the beam whose responses are rated; null is the widest of `beams`
+  min_coverage: 0.9  # a system has a score once this share of its responses to the sample is rated
+
+gate:  # for `cueword diff --fail-on-regression`
+  margins:  # a significant loss fails the gate when it is larger than this, in the metric's own units
+    bertscore_l9: 0.005  # half a point of similarity to the references
+    distinct_2: 0.02  # two points of variety
+
+report:
+  headline: [bertscore_l9, embedding_average, bleu, distinct_2]  # the metrics of the verdict and the summary
+  min_posts: 300  # with fewer test posts, the report says that it cannot rank systems
+  examples: 8  # test posts in the case study; 0 leaves all corpus text out of the page
+  steps: 12  # decoding steps shown in the figures
+
+flows:  # for `python -m pipelines`; docs/scheduling.md explains them
+  jobs: 1  # stages that run at once, sharing the cores
+  download_retries: 3  # further tries of a stage whose download failed
+  retry_seconds: 30  # the wait before the first of them; it doubles each time
+  schedule: "0 3 * * *"  # when `serve` runs refresh, in cron's five fields; "" is only on request
+  timezone: UTC  # of that schedule, such as Asia/Shanghai
+  port: 4200  # of the server that `serve` starts on 127.0.0.1 when none is configured
+  source: HEAD  # the branch or commit whose committed code and parameters refresh builds
+  results_branch: results  # where refresh commits accepted runs
+  baseline: ""  # a commit or tag that every run is also gated against; "" is the first accepted run
+  sweep_overrides: [scored_split=valid]  # set in every experiment of a sweep, unless its grid has the key
+  seed_key: training.seed  # the parameter that a sweep sets to each seed
+  seeds: [1, 2, 3]  # of a sweep, unless it is given others
+  sweep_metrics: [bertscore_l9, distinct_2]  # the columns of a sweep's table, likewise

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cueword.corpus import line_files
 from cueword.corpus.delimited import delimited_rows, find_separator
+from cueword.corpus.dialogue import Dialogue
 from cueword.corpus.json_files import json_dialogues, jsonl_dialogues
 from cueword.corpus.rows import SAMPLE_ROWS, table_dialogues
 from cueword.corpus.settings import CorpusSettings
@@ -23,6 +24,24 @@ _ONE_COLUMN = (
     "it has one column, so no post has a response. Separate the two with a tab, put blank lines between dialogues, "
     "or give parallel files together, named alike but for `post` and `response`"
 )
+
+
+class Reading:
+    """The dialogues of a source. Each pass over it reads the file afresh."""
+
+    def __init__(self, source: Source, settings: CorpusSettings) -> None:
+        self.source, self.settings = source, settings
+
+    def __iter__(self) -> Iterator[Dialogue]:
+        if self.source[0].suffix == ".yml":
+            from ruamel.yaml import YAML
+
+            return map(Dialogue, YAML(typ="base").load(self.source[0])["conversations"])
+        return (Dialogue(pair[:2], split=pair[2]) for pair in read_pairs(self.source, self.settings))
+
+    def describe(self) -> str:
+        """How it was read. Complete once a pass has ended."""
+        return f"{self.source[0]}: read"
 
 
 def read_pairs(source: Source, settings: CorpusSettings) -> Iterator[Pair]:

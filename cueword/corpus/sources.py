@@ -50,6 +50,11 @@ def group_parallel(paths: Sequence[Path]) -> list[Source]:
     return [(path, partners[path]) if path in partners else (path,) for path in paths if path not in taken]
 
 
+def starter_sources() -> list[Source]:
+    """The Chinese dialogues of chatterbot-corpus."""
+    return folder_sources(Path(str(resources.files("chatterbot_corpus"))) / "data" / "chinese")
+
+
 def starter_pairs() -> Iterator[Pair]:
     """The Chinese dialogues of chatterbot-corpus."""
     folder = resources.files("chatterbot_corpus") / "data" / "chinese"

@@ -5,7 +5,7 @@ from dvc.repo import Repo
 
 from pipelines.errors import FlowError
 from pipelines.sweep import summarise, sweep
-from tests.pipelines.toy import git, make_project, write
+from tests.flows.toy import git, make_project, write
 
 SUM = "$((${width} * ${training.seed} + ${offset}))"
 SCORE = "test ${width} -gt 0 && echo '{toy: {score: '" + SUM + "'}}' > m.yaml"

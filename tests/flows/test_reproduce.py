@@ -9,7 +9,7 @@ from prefect.client.schemas.filters import FlowRunFilter
 
 from pipelines.errors import FlowError
 from pipelines.reproduce import reproduce
-from tests.pipelines.toy import ROOT, alive, dvc_status, make_project, until, write
+from tests.flows.toy import ROOT, alive, dvc_status, make_project, until, write
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ from pipelines.gate import Rejected
 from pipelines.inbox import require_visible
 from pipelines.project import Project
 from pipelines.refresh import refresh
-from tests.pipelines.toy import accepted_quality, commit, git, make_gated_project, make_project, measure_reports, write
+from tests.flows.toy import accepted_quality, commit, git, make_gated_project, make_project, measure_reports, write
 
 
 def user_state(root):

@@ -4,7 +4,7 @@ import tempfile
 import pytest
 
 from pipelines.environment import set_defaults
-from tests.pipelines.toy import free_port
+from tests.flows.toy import free_port
 
 # Prefect reads all this when it is first imported. No test may reach the developer's own server or history.
 HOME = tempfile.TemporaryDirectory(prefix="prefect-")

@@ -21,8 +21,8 @@ from pipelines.errors import FlowError
 from pipelines.gate import Rejected
 from pipelines.refresh import refresh
 from tests.evaluation.synthetic import write_tiny_bert
-from tests.pipelines import toy
-from tests.pipelines.toy import accepted_quality, alive, commit, git, make_gated_project, until, write
+from tests.flows import toy
+from tests.flows.toy import accepted_quality, alive, commit, git, make_gated_project, until, write
 
 
 @pytest.fixture(scope="module")

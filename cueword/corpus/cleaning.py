@@ -1,7 +1,9 @@
 """Prepares text, for training and for responding alike: cleaning, then spacing."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from functools import partial
 
 from cueword.corpus.patterns import RULES
 from cueword.corpus.spacing import normalise_spacing
@@ -15,6 +17,9 @@ _INVISIBLE = re.compile(
 )
 _ANY_HINT = re.compile("|".join(rule.hint.pattern for rule in RULES.values()))
 _MOST_PASSES = 5  # one cut can bare another, as in `图片评论 http`
+_SPELT_OUT = re.compile(r"(?<![!-~])[!-~](?: [!-~](?![!-~])){5,}")
+_NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+_SHORTEST_QUOTE = 15  # bytes: five Han characters, or about three English words
 
 
 @dataclass(frozen=True)
@@ -27,23 +32,53 @@ class CleanSettings:
     boilerplate: bool = True
 
 
-def prepare(text: str, settings: CleanSettings) -> str:
-    return prepare_and_report(text, settings)[0]
+UNCLEANED = CleanSettings(**dict.fromkeys(RULES, False))
 
 
-def prepare_and_report(text: str, settings: CleanSettings) -> tuple[str, set[str]]:
-    """The prepared text, and the `EDITS` that changed it. Spacing is last, because a space ends a mention or a link."""
+def prepare(text: str, settings: CleanSettings, spaced: bool = False) -> str:
+    """`spaced` says that the text's source has spaces between Chinese words or characters."""
+    return prepare_and_report(text, settings, spaced)[0]
+
+
+def prepare_and_report(text: str, settings: CleanSettings, spaced: bool = False) -> tuple[str, set[str]]:
+    """The prepared text, and the `EDITS` that changed it."""
     text, removed = _INVISIBLE.subn("", text)
     edits = {"invisible"} if removed else set()
-    text = " ".join(text.split())
+    text = _cleaned(" ".join(text.split()), settings, edits)  # while a space still ends a mention or a link
+    if " " in text and (closed := normalise_spacing(text, spaced)) != text:
+        text = normalise_spacing(_cleaned(closed, settings, edits), spaced=True)  # closing up can rejoin an address
+    return text, edits
+
+
+def letters(text: str) -> str:
+    """What is left of a text when punctuation, spacing and case are set aside."""
+    return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKC", text)).casefold()
+
+
+def only_quotes(post: str, response: str) -> bool:
+    """Of two texts' `letters`: whether the response is a stretch of the post, too long for a greeting or a choice."""
+    return response in post and len(response.encode()) >= _SHORTEST_QUOTE
+
+
+def _cleaned(text: str, settings: CleanSettings, edits: set[str]) -> str:
+    if text.count(" ") > 4:
+        text = _SPELT_OUT.sub(partial(_joined_if_contact, settings), text)
     for _ in range(_MOST_PASSES if _ANY_HINT.search(text) else 0):
         before = text
         for name, rule in RULES.items():
             if getattr(settings, name) and rule.hint.search(text):
-                cut, count = rule.pattern.subn(" ", text)
+                cut, count = rule.pattern.subn(rule.replacement, text)
                 if count:
                     text = " ".join(cut.split())
                     edits.add(name)
         if text == before:
             break
-    return normalise_spacing(text), edits
+    return text
+
+
+def _joined_if_contact(settings: CleanSettings, spelt: re.Match[str]) -> str:
+    """An address or a number that is spelt out, a character at a time, is joined for its rule to cut."""
+    joined = spelt[0].replace(" ", "")
+    near = spelt.string[max(spelt.start() - 16, 0) : spelt.start()] + joined  # with a label, such as QQ号
+    rules = (RULES[name] for name in ("emails", "links", "phones") if getattr(settings, name))
+    return joined if any(rule.pattern.search(near) for rule in rules) else spelt[0]

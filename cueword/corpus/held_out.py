@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cueword.core.tables import read_table, split_file
+from cueword.core.tables import split_file
+from cueword.corpus.turns import Links, read_column
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """An entry for each post. Texts are strings, or lists of words if the table was segmented."""
+    """An entry for each post. Texts are strings, lists of words or lists of ids, as the table has them."""
 
     ids: list[str]
     contexts: list[list[Any]]  # earlier turns, oldest first
@@ -18,9 +19,13 @@ class HeldOut:
 
 
 def read_held_out(folder: Path, split: str) -> HeldOut:
-    posts: dict[str, Any] = {}
+    path = split_file(folder, split)
+    links, texts = Links.read(path), read_column(path, "text").to_pylist()
+    posts: dict[str, int] = {}
     references: dict[str, list[Any]] = {}
-    for row in read_table(split_file(folder, split), ["post_id", "post", "response"]).to_pylist():
-        posts[row["post_id"]] = row["post"]
-        references.setdefault(row["post_id"], []).append(row["response"])
-    return HeldOut(list(posts), [[] for _ in posts], list(posts.values()), list(references.values()))
+    for row, post_id in enumerate(read_column(path, "post_id").to_pylist()):
+        if post_id is not None:
+            posts[post_id] = links.previous.item(row)
+            references.setdefault(post_id, []).append(texts[row])
+    contexts = [[texts[row] for row in links.context(post)] for post in posts.values()]
+    return HeldOut(list(posts), contexts, [texts[post] for post in posts.values()], list(references.values()))

@@ -1,14 +1,39 @@
-"""One spacing rule, so that raw, word-spaced and character-spaced Chinese read alike."""
+"""Keeps a writer's spaces, and undoes those that a corpus put between Chinese words or characters."""
+
+from collections.abc import Iterable
 
 import regex
 
-LATIN = r"[\p{Latin}\p{Nd}]"
-
+_LATIN = r"[\p{Latin}\p{Nd}]"
 _HAN = regex.compile(r"\p{Han}")
-_NEEDLESS_SPACE = regex.compile(rf" (?:(?!{LATIN})|(?<!{LATIN} ))")
+_NEEDLESS_SPACE = regex.compile(rf" (?:(?!{_LATIN})|(?<!{_LATIN} ))")
+_GAP = regex.compile(r"(?<=\p{Han})( ?)(?=\p{Han})")
+
+# Of the gaps between Han characters, writers put a space in one of fifty, and a segmenter in over half.
+_SPACED_SOURCE, _SPACED_TEXT = 0.35, 0.5
+_TELLING_SPACES = 5  # with fewer, one text alone could be a writer's 嗯 好 走吧
 
 
-def normalise_spacing(text: str) -> str:
-    """Runs of whitespace become one space. In a text with Han characters, it stays only between two `LATIN`."""
+def is_spaced(texts: Iterable[str]) -> bool:
+    """Whether these texts, a sample of one source, were spaced by word or by character."""
+    gaps = [gap for text in texts for gap in _GAP.findall(" ".join(text.split()))]
+    return gaps.count(" ") > max(_SPACED_SOURCE * len(gaps), 1)
+
+
+def normalise_spacing(text: str, spaced: bool = False) -> str:
+    """Runs of whitespace become one space.
+
+    In Chinese from a `spaced` source, or that is plainly spaced itself, a space stays only between two Latin letters
+    or digits. Version 0.1 took every text as spaced.
+    """
     text = " ".join(text.split())
-    return _NEEDLESS_SPACE.sub("", text) if " " in text and _HAN.search(text) else text
+    if " " in text and _HAN.search(text) and (spaced or _is_plainly_spaced(text)):
+        return _NEEDLESS_SPACE.sub("", text)
+    return text
+
+
+def _is_plainly_spaced(text: str) -> bool:
+    if text.count(" ") < _TELLING_SPACES:
+        return False
+    gaps = _GAP.findall(text)
+    return gaps.count(" ") >= max(_SPACED_TEXT * len(gaps), _TELLING_SPACES)

@@ -12,6 +12,7 @@ from tqdm import tqdm, trange
 
 from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
+from cueword.text.ids import stream_side
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import EOS, Vocabulary
 
@@ -52,7 +53,7 @@ class PmiTable:
     def label(self, pairs: Path) -> Iterator[Ragged]:
         """Each response's cue, repeated for each of its steps, in batches."""
         cues = self._best_cues(*self._token_sets(pairs))
-        for responses in Ragged.stream(pairs, "response"):
+        for responses in stream_side(pairs, "response"):
             steps = responses.lengths + 1
             yield Ragged.from_lengths(np.repeat(cues[: len(responses)], steps), steps)
             cues = cues[len(responses) :]
@@ -75,8 +76,8 @@ class PmiTable:
             marks = np.ones(len(sets.values), bool)
             return csr_array((marks, sets.values, sets.offsets.astype(np.int32)), (len(sets), self.size))
 
-        posts = vstack([incidence(texts) for texts in Ragged.stream(pairs, "post")], format="csr").T.tocsr()
-        responses = [incidence(texts)[:, self.eligible] for texts in Ragged.stream(pairs, "response")]
+        posts = vstack([incidence(texts) for texts in stream_side(pairs, "post")], format="csr").T.tocsr()
+        responses = [incidence(texts)[:, self.eligible] for texts in stream_side(pairs, "response")]
         return posts, vstack(responses, format="csr")
 
     def _best_cues(self, pairs_with: csr_array, responses: csr_array) -> Integers:

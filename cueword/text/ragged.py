@@ -1,6 +1,6 @@
 """Lists of ids held as two flat arrays, so that work on a corpus needs no loop per token."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -39,12 +39,13 @@ class Ragged:
 
     @classmethod
     def read(cls, path: Path, column: str) -> "Ragged":
-        """A whole column, in the narrowest integers that hold it."""
-        parts = [
-            (part.values.astype(np.min_scalar_type(part.values.max(initial=0))), part.lengths)
-            for part in cls.stream(path, column)
-        ]
-        return cls.from_lengths(*map(np.concatenate, zip(*parts, strict=True)))
+        return cls.concatenate(cls.stream(path, column))
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Ragged"]) -> "Ragged":
+        """In the narrowest integers that hold them."""
+        narrow = [(part.values.astype(np.min_scalar_type(part.values.max(initial=0))), part.lengths) for part in parts]
+        return cls.from_lengths(*map(np.concatenate, zip(*narrow, strict=True)))
 
     @classmethod
     def stream(cls, path: Path, column: str) -> Iterator["Ragged"]:
@@ -62,15 +63,16 @@ class Ragged:
         """The row that each value belongs to."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
-    def positions(self, rows: Integers) -> "Ragged":
-        """Where in `values` the given rows lie."""
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
+    def positions(self, rows: Integers, last: int | None = None) -> "Ragged":
+        """Where in `values` the given rows lie, or the `last` values of each."""
+        ends = self.offsets[rows + 1]
+        lengths = (ends - self.offsets[rows]).clip(max=last)
+        starts = ends - lengths
         shifts = starts - (np.cumsum(lengths) - lengths)
         return Ragged.from_lengths(np.arange(lengths.sum()) + np.repeat(shifts, lengths), lengths)
 
-    def take(self, rows: Integers) -> "Ragged":
-        positions = self.positions(rows)
+    def take(self, rows: Integers, last: int | None = None) -> "Ragged":
+        positions = self.positions(rows, last)
         return Ragged(self.values[positions.values], positions.offsets)
 
     def append(self, value: int) -> "Ragged":

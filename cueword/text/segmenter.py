@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakValueDictionary
@@ -67,16 +68,20 @@ def save_segmenter(settings: SegmentSettings, sources: Path, folder: Path) -> No
 
 
 class Segmenter:
+    """pkuseg takes seconds to load, so it waits for the first text."""
+
     def __init__(self, folder: Path) -> None:
-        identity = read_json(folder / "segmenter.json")
-        self._cut: Callable[[str], list[str]]
-        if identity["method"] == "pkuseg":
-            contents = fingerprint(checksums(folder))
-            if not (model := _LOADED.get(contents)):
-                model = _LOADED[contents] = _load_pkuseg(folder, identity["original"])
-            self._cut = model.cut
-        else:
-            self._cut = regex.compile(_PATTERNS[identity["method"]], regex.VERSION1).findall
+        self._folder, self._identity = folder.resolve(), read_json(folder / "segmenter.json")
+
+    @cached_property
+    def _cut(self) -> Callable[[str], list[str]]:
+        if (method := self._identity["method"]) != "pkuseg":
+            return regex.compile(_PATTERNS[method], regex.VERSION1).findall
+        contents = fingerprint(checksums(self._folder))
+        if not (model := _LOADED.get(contents)):
+            model = _LOADED[contents] = _load_pkuseg(self._folder, self._identity["original"])
+        cut: Callable[[str], list[str]] = model.cut
+        return cut
 
     def __call__(self, text: str) -> list[str]:
         parts = _KEPT_WHOLE.split(text) if _MAYBE_KEPT.search(text) else [text]  # the odd ones are tags and emoji

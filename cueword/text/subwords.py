@@ -17,7 +17,8 @@ from subword_nmt.learn_bpe import learn_bpe
 
 from cueword.core.limits import bounded
 from cueword.core.tables import read_batches
-from cueword.text.vocabulary import Subword
+from cueword.text.vocabulary import UNK, Subword
+from cueword.text.words import SPACE
 
 LEXICON_SCHEMA = pa.schema(
     {"word": pa.string(), "count": pa.int64(), "subwords": pa.list_(pa.string())}  # count: in the training split
@@ -83,6 +84,12 @@ def build_lexicon(codes: str, word_counts: Mapping[str, int], other_words: Itera
 def marked(pieces: list[str]) -> list[Subword]:
     """One word's pieces, all but the last marked as continuing."""
     return [Subword(piece, index < len(pieces) - 1) for index, piece in enumerate(pieces)]
+
+
+def word_ids(pieces: list[str], ids: Mapping[Subword, int]) -> list[int]:
+    """A space that training never saw is left out: it is no unknown word."""
+    found = [ids.get(subword, UNK) for subword in marked(pieces)]
+    return [] if pieces == [SPACE] and found == [UNK] else found
 
 
 def count_subwords(split_words: Iterable[tuple[list[str], int]]) -> Counter[Subword]:

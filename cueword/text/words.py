@@ -1,8 +1,8 @@
 """Words that remember their spacing, so that text comes back exactly in any language.
 
-A space between two letters of a spaced script goes without saying. Any other space is kept on the
-punctuation or symbol beside it: `Hi, you (two)` is `Hi`, `, `, `you`, ` (`, `two`, `)`. A word is
-thus spelt one way wherever it stands.
+A space between two letters of a spaced script goes without saying. One beside a Han character stands for
+punctuation, and is a word of its own. Any other is kept on the punctuation or symbol beside it: `Hi, you (two)`
+is `Hi`, `, `, `you`, ` (`, `two`, `)`. A word is thus spelt one way wherever it stands.
 """
 
 from collections.abc import Iterable
@@ -10,9 +10,9 @@ from functools import cache
 
 import regex
 
-from cueword.corpus.spacing import normalise_spacing
-
 SPACED_LETTER = r"[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\ufe0f\u20e3ー]]"
+SPACE = " "
+_HAN = regex.compile(r"\p{Han}")
 _SPACING = regex.compile(f" |{SPACED_LETTER}{{2}}", regex.VERSION1)
 
 
@@ -32,6 +32,8 @@ def restore_spacing(text: str, pieces: Iterable[str]) -> list[str]:
                 words.append(piece)
             else:
                 words[-1] += piece  # a cut inside `iPhone15` would come back as a space
+        elif spaced and _HAN.search(words[-1][-1] + piece[0]):
+            words += [SPACE, piece]
         elif spaced and _is_spaced_letter(words[-1][-1]):
             words.append(" " + piece)
         else:
@@ -44,7 +46,7 @@ def join_words(words: Iterable[str]) -> str:
     text = ""
     for word in words:
         text += " " + word if text and _implies_space(text, word) else word
-    return normalise_spacing(text)
+    return " ".join(text.split())
 
 
 def _implies_space(left: str, right: str) -> bool:

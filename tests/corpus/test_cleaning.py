@@ -9,18 +9,18 @@ from cueword.corpus.cleaning import CleanSettings, prepare, prepare_and_report
 from cueword.corpus.spacing import normalise_spacing
 
 CUTS = [
-    ("links", "看这个http://example.com/a?b=1&c=2 太好笑了", "看这个太好笑了"),
+    ("links", "看这个http://example.com/a?b=1&c=2 太好笑了", "看这个 太好笑了"),
     ("links", "See https://example.org/a_b. Then call.", "See . Then call."),
     ("links", "地址www.example.com，快去", "地址，快去"),
-    ("links", "新 歌 上线 alink", "新歌上线"),
+    ("links", "新 歌 上线 alink", "新 歌 上线"),
     ("links", "详见http", "详见"),
     ("mentions", "@小熊软糖 快来看", "快来看"),
     ("mentions", "快来看＠小熊_88，好玩", "快来看，好玩"),
     ("mentions", "@甲乙@丙丁 集合", "集合"),
-    ("mentions", "快 来 @ 小熊 看看", "快来看看"),
+    ("mentions", "快 来 @ 小熊 看看", "快 来 看看"),
     ("mentions", "thanks @some_one for this", "thanks for this"),
     ("reposts", "回复@小熊:说得对", "说得对"),
-    ("reposts", "回 覆 ： 說 得 對", "說得對"),
+    ("reposts", "回 覆 ： 說 得 對", "說 得 對"),
     ("reposts", "同意//@小熊:不错//@大熊:还行", "同意"),
     ("reposts", "同意//: 不错", "同意"),
     ("boilerplate", "转发微博", ""),

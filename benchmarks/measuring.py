@@ -60,7 +60,7 @@ def product_rate() -> float:
     import torch
 
     from cueword.core.devices import keep_freed_memory
-    from cueword.models.products import Linear
+    from cueword.models.kernels.linear import Linear
 
     keep_freed_memory()
     rows, layer = torch.randn(2048, 1024), Linear(1024, 4096).requires_grad_(False)

@@ -1,34 +1,23 @@
 """Train one entry of `models`, going on from its checkpoint if this very run was begun before."""
 
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
-from cueword.core.devices import choose_device
-from cueword.core.resuming import resume_folder
-from cueword.core.runtime import RuntimeSettings
-from cueword.core.settings import load
-from cueword.core.stamps import stamp
-from cueword.training.sitting import Observer, Sitting
-from cueword.training.team import joined, launch, must_launch
-from cueword.workspace.curves import watching
-from cueword.workspace.models import load_job
+from cueword.core.files import publishing_folder, write_json
+from cueword.workspace.lineup import read_lineup
 from cueword.workspace.stage import stage
-
-DATA = Path("data")
 
 
 def main(name: str) -> None:
-    job, runtime = load_job(name, DATA), load("runtime", RuntimeSettings)
-    if must_launch(runtime.training_processes):
-        launch(runtime.training_processes, "stages.train", name)
+    if name in read_lineup().used_models:
+        from cueword.workspace.training import train  # torch takes a second to import
+
+        train(name)
         return
-    with joined(choose_device(runtime.device)) as team:
-        checkpoints = resume_folder(
-            DATA / "resume/train" / name, job.fingerprint(), stamp("stages.train"), tidy=team.leads
-        )
-        with watching(name, DATA / "curves" / name) if team.leads else nullcontext(Observer()) as observer:
-            job.run(Sitting(checkpoints, team, observer, runtime.checkpoint_seconds), DATA / "weights" / name)
+    print(f"{name} is not trained, since no system uses it")
+    for output in ("weights", "curves"):
+        with publishing_folder(Path("data", output, name)) as draft:
+            write_json(draft / "unused.json", {"used": False})  # DVC keeps no empty folder
 
 
 if __name__ == "__main__":

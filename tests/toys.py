@@ -6,7 +6,7 @@ import torch
 
 from cueword.core.tables import write_table
 from cueword.models.batch import Examples
-from cueword.models.kinds import KINDS
+from cueword.models.storage import build_model
 from cueword.text.arrays import TABLES, save_arrays
 from cueword.text.cues import cue_labels
 from cueword.text.ragged import Ragged
@@ -37,8 +37,7 @@ def tables(kind, size, function_words=4):
 def model(kind, size, seed=0, spread=0.5, **settings):
     """Weights are drawn wide, so that every input moves the output."""
     torch.manual_seed(seed)
-    cls = KINDS[kind]
-    made = cls(cls.Settings(**{"embedding": 6, "hidden": 8, "dropout": 0.0} | settings), size, tables(kind, size))
+    made = build_model(kind, {"embedding": 6, "hidden": 8, "dropout": 0.0} | settings, size, tables(kind, size), "toy")
     if spread:
         for parameter in made.parameters():
             parameter.data.normal_(std=spread)

@@ -20,17 +20,17 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.models.untrained import untrained
 from cueword.models.batch import Examples
-from cueword.models.products import plain_products
+from cueword.models.kernels.linear import without_onednn
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
 from cueword.text.cues import cue_labels
 from cueword.text.ragged import Ragged
 from cueword.text.vocabulary import VOCABULARY_SCHEMA, Vocabulary
+from cueword.training.callbacks import Callback
 from cueword.training.checkpoint import Progress
-from cueword.training.loop import Trainer
+from cueword.training.distributed import ProcessGroup
+from cueword.training.loop import Run, Trainer
 from cueword.training.settings import TrainingSettings
-from cueword.training.sitting import Observer, Sitting
-from cueword.training.team import Team
 
 Work = Callable[[], int]  # gives how many posts or pairs it did
 
@@ -57,10 +57,10 @@ def decoding(name: str, work: dict[str, Any]) -> dict[str, Work]:
 
 def training(name: str, work: dict[str, Any]) -> dict[str, Work]:
     posts, responses = (Ragged.from_lists([ids for batch in work["batches"] for ids in batch[side]]) for side in (0, 1))
-    pairs, team = Examples(posts, responses, cue_labels(responses)), Team(torch.device("cpu"))
+    pairs, group = Examples(posts, responses, cue_labels(responses)), ProcessGroup(torch.device("cpu"))
     batches = np.split(np.arange(len(pairs)), np.cumsum([len(batch[0]) for batch in work["batches"]])[:-1])
     model, settings = untrained(name, work, decoding=False), TrainingSettings(learning_rate=1e-4)
-    trainer = Trainer(model.train(), pairs, pairs, settings, Sitting(Path(), team, Observer()))
+    trainer = Trainer(model.train(), pairs, pairs, settings, Run(Path(), group, Callback()))
     trainer.enter(Progress())
     trainer.step(batches[-1])  # the largest, after which memory is in its steady state
 
@@ -79,7 +79,7 @@ def rate(work: Work) -> float:
 
 def flops(work: Work) -> float:
     """In matrix products, for each post or pair."""
-    with plain_products(), FlopCounterMode(display=False) as counter:
+    with without_onednn(), FlopCounterMode(display=False) as counter:
         done = work()
     return float(counter.get_total_flops() / done)
 

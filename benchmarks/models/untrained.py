@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from cueword.models.backbones.base import Encoded
 from cueword.models.batch import Posts
-from cueword.models.choice import Choice
+from cueword.models.distributions import Distribution
+from cueword.models.methods.base import Latest, Method, Stage, State
 from cueword.models.methods.cwdsv import CWDSV
-from cueword.models.methods.dvs2s import DVS2S, DVS2SSettings
+from cueword.models.methods.dvs2s import DVS2S
 from cueword.models.methods.s2sa import S2SA
-from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State
-from cueword.models.settings import NetworkSettings
 from cueword.text.cues import cue_labels
 from cueword.text.ragged import Ragged
 from cueword.text.vocabulary import EOS, UNK
@@ -28,11 +28,11 @@ class Replaying(CWDSV):
     scripts: Tensor  # [responses, steps, 3]: the token and the cue before each step, and the cue at it
     places: int  # 1 if a post's whole beam follows one response; else each of so many places follows its own
 
-    def per_post(self, posts: Posts, last_encoded: Tensor) -> tuple[Tensor, ...]:
+    def per_post(self, posts: Posts, encoded: Encoded) -> tuple[Tensor, ...]:
         chosen = posts.ids.sum(1, keepdim=True) * self.places + torch.arange(self.places, device=self.device)
         return (self.scripts[chosen % len(self.scripts)],)
 
-    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]:
+    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Distribution]:
         (scripts,) = state.per_post
         width = len(latest.cue) // len(scripts)
         last_token, last_cue, cue = scripts[:, :width, 0].expand(-1, width, -1).flatten(0, 1).T
@@ -44,16 +44,16 @@ class Replaying(CWDSV):
         return state, self._choose_cue(state.readout.chunk(2, dim=1)[0], labelled)
 
 
-def untrained(name: str, work: dict[str, Any], decoding: bool) -> Seq2Seq:
+def untrained(name: str, work: dict[str, Any], decoding: bool) -> Method:
     torch.manual_seed(1)
-    size, shape = work["size"], {"embedding": work["embedding"], "hidden": work["hidden"]}
-    settings = NetworkSettings(**shape, decoder_layers=3 if name == "cwdsv_enhanced" else 1)
-    model: Seq2Seq
+    size, layers = work["size"], 3 if name == "cwdsv_enhanced" else 1
+    settings = {"embedding": work["embedding"], "hidden": work["hidden"], "decoder_layers": layers}
+    model: Method
     if name == "s2sa":
         model = S2SA(settings, size, {})
     elif name == "dvs2s":
         function_words, content_words = torch.arange(size).tensor_split([_FUNCTION_WORDS])
-        model = DVS2S(DVS2SSettings(**shape), size, {"function_words": function_words, "content_words": content_words})
+        model = DVS2S(settings, size, {"function_words": function_words, "content_words": content_words})
     elif decoding:
         model = Replaying(settings, size, {"scripts": _scripts(Ragged.from_lists(work["replay"]), work["steps"])})
         model.places = work["beam"] if name == "cwdsv_base_mixed" else 1

@@ -10,9 +10,9 @@ from benchmarks.projects import CACHE, new_project
 from cueword.core.files import sha256, write_json
 from cueword.core.tables import row_count
 from cueword.models.batch import Examples
+from cueword.text.ids import read_ids, read_sources
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import UNK
-from cueword.training.batches import read_posts
 
 PAPER = {"size": 49_850, "embedding": 300, "hidden": 1024, "beam": 10, "steps": 12}
 _POSTS, _SINGLES, _REPLAYED = 256, 24, 5_000
@@ -37,8 +37,8 @@ def write_workload(ids: Path, path: Path) -> None:
         """A token keeps its place in the ranking, however many tokens the corpus has."""
         return Ragged(((texts.values.astype(int) - UNK - 1).clip(0) * scale).astype(int) + UNK + 1, texts.offsets)
 
-    pairs = Examples(*(resized(Ragged.read(ids / "train.parquet", side)) for side in ("post", "response")))
-    posts = resized(Ragged.from_lists(list(read_posts(ids / "test.parquet").values())[:_POSTS]))
+    pairs = Examples(*map(resized, read_ids(ids, "train")))
+    posts = resized(Ragged.from_lists(list(read_sources(ids, "test").values())[:_POSTS]))
     batches = [[side.take(rows).to_lists() for side in (pairs.posts, pairs.responses)] for rows in _batches(pairs)]
     replayed = pairs.responses.take(np.random.default_rng(1).choice(len(pairs), _REPLAYED)).to_lists()
     write_json(path, PAPER | {"posts": posts.to_lists(), "singles": _SINGLES, "batches": batches, "replay": replayed})

@@ -8,8 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cueword.contracts.suite import Summary, enforce, gathered, has_rows, holds, require_schema
-from cueword.core.tables import SPLITS, row_count, split_file
+from cueword.core.tables import SPLITS, split_file
+from cueword.corpus.turns import Links
 from cueword.text.cues import CUES_SCHEMA
+from cueword.text.ids import stream_side
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import EOS
 
@@ -51,7 +53,10 @@ def _check(table: str, folder: Path, ids: Path, rules: Mapping[str, Rule]) -> Su
     for split in SPLITS:
         name, path, source = f"{table}/{split}", split_file(folder, split), split_file(ids, split)
         require_schema(name, path, CUES_SCHEMA)
-        frame = gathered(map(facts, Ragged.stream(path, "cues"), Ragged.stream(source, "response")))
-        expectations = [has_rows(row_count(source), "every pair is there"), holds("aligned", "each step has a cue")]
+        frame = gathered(map(facts, Ragged.stream(path, "cues"), stream_side(source, "response")))
+        expectations = [
+            has_rows(len(Links.read(source).posts), "every pair is there"),
+            holds("aligned", "each step has a cue"),
+        ]
         summary += enforce(name, frame, expectations + [holds(rule, rule) for rule in rules])
     return summary

@@ -6,18 +6,41 @@ from functools import cache
 
 import torch
 
-from cueword.core.errors import CuewordError
+from cueword.core.errors import CuewordError, note
 
 HOST = "cpu"
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 2**29  # the first two are from malloc.h
 
 
-def choose_device(name: str = "auto") -> torch.device:
+def choose_device(name: str = "auto", gpu: int | None = None) -> torch.device:
     if name not in ("auto", "cpu", "cuda"):
         raise CuewordError(f"the device must be auto, cpu or cuda, not {name!r}")
-    if name == "cuda" and not torch.cuda.is_available():
-        raise CuewordError("the device is cuda, but torch finds no GPU here. Set runtime.device to cpu to do without")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    if name == "cpu" or (name == "auto" and not _can_use_gpu(gpu)):
+        return torch.device("cpu")
+    if fault := _gpu_fault(gpu):
+        raise CuewordError(f"the device is cuda, but {fault}. Choose the device cpu to do without")
+    torch.backends.cudnn.allow_tf32 = False  # cuDNN would otherwise keep only 10 bits of float32's 23
+    return torch.device("cuda", gpu)
+
+
+@cache
+def _can_use_gpu(gpu: int | None) -> bool:
+    if not torch.cuda.is_available():
+        return False
+    if fault := _gpu_fault(gpu):
+        note(f"using the CPU, since {fault}")
+    return not fault
+
+
+def _gpu_fault(gpu: int | None) -> str:
+    """torch calls a GPU available even if its build has no code for that GPU, so this runs some."""
+    if not torch.cuda.is_available():
+        return "torch finds no GPU here"
+    try:
+        torch.ones(1, device=torch.device("cuda", gpu)).add_(1).item()
+    except (RuntimeError, AssertionError) as error:
+        return f"torch {torch.__version__} cannot run on this GPU ({str(error).strip().splitlines()[0]})"
+    return ""
 
 
 @contextmanager

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 
 from cueword.models.batch import Examples
-from cueword.models.seq2seq import Seq2Seq
+from cueword.models.methods.base import Method
 from cueword.training.batches import pair_log_probs, scoring_batches
 
 
-def likelihood(model: Seq2Seq, examples: Examples, post_ids: Sequence[str]) -> dict[str, Any]:
+def likelihood(model: Method, examples: Examples, post_ids: Sequence[str]) -> dict[str, Any]:
     """Nats and target tokens for each post, summed over its references. `post_ids` has an id for each pair."""
     places = {post_id: place for place, post_id in enumerate(dict.fromkeys(post_ids))}
     owners = [places[post_id] for post_id in post_ids]
@@ -23,7 +23,7 @@ def likelihood(model: Seq2Seq, examples: Examples, post_ids: Sequence[str]) -> d
 
 
 @torch.no_grad()
-def accuracy_by_step(model: Seq2Seq, examples: Examples) -> list[dict[str, float]]:
+def accuracy_by_step(model: Method, examples: Examples) -> list[dict[str, float]]:
     """A step is right only if both its cue and its token are. A copied cue is certain, so it is always right."""
     totals = torch.zeros(int(examples.responses.lengths.max()) + 1, 3, dtype=torch.long)
     nothing_banned = torch.zeros(model.size, dtype=torch.bool, device=model.device)

@@ -12,7 +12,9 @@ from cueword.text.vocabulary import EOS
 
 @dataclass(frozen=True)
 class Posts:
-    ids: Tensor  # [B, S]; each ends in EOS, so an empty post still has a state to attend to
+    """What a model reads: each post, after any earlier turns. EOS ends every turn."""
+
+    ids: Tensor  # [B, S]; by its EOS, even an empty post has a state to attend to
     lengths: Tensor  # [B]
 
     @classmethod
@@ -20,6 +22,12 @@ class Posts:
         ids = np.full((len(posts), posts.lengths.max() + 1), EOS)
         ids[np.arange(ids.shape[1]) < posts.lengths[:, None]] = posts.values
         return cls(torch.tensor(ids, device=device), torch.tensor(posts.lengths + 1, device=device))
+
+    def without_context(self) -> Tensor:
+        """The ids, with EOS in place of the earlier turns."""
+        places = torch.arange(self.ids.shape[1], device=self.ids.device)
+        separators = (self.ids == EOS) & (places < self.lengths[:, None] - 1)
+        return self.ids.masked_fill(places < (places * separators).amax(1, keepdim=True), EOS)
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,11 @@ class Batch:
     last_tokens: Tensor  # [N] y[t-1]; EOS stands for the start, as it is never an input otherwise
     last_cues: Tensor  # [N] k[t-1]; likewise
 
+    def padded(self, values: Tensor) -> Tensor:
+        """[N, ...] to [B, T, ...]. Indexing that by `[rows, steps]` leads back."""
+        zeros = values.new_zeros(len(self.pairs), len(self.sizes), *values.shape[1:])
+        return zeros.index_put((self.rows, self.steps), values)
+
     def sum_by_pair(self, values: Tensor) -> Tensor:
         """[N, ...] to [B, ...]"""
         return values.new_zeros(len(self.pairs), *values.shape[1:]).index_add(0, self.rows, values)
@@ -43,15 +56,12 @@ class Batch:
 
 @dataclass(frozen=True)
 class Examples:
-    posts: Ragged
+    posts: Ragged  # each after the earlier turns that the model reads, with EOS between
     responses: Ragged
     cues: Ragged | None = None
 
     def __len__(self) -> int:
         return len(self.posts)
-
-    def swapped(self) -> "Examples":
-        return Examples(self.responses, self.posts)
 
     def batch(self, pairs: Integers, device: torch.device) -> Batch:
         pairs = pairs[np.argsort(-self.responses.take(pairs).lengths, kind="stable")]

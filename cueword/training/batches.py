@@ -7,26 +7,24 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from cueword.core.tables import read_table, split_file
+from cueword.core.tables import split_file
 from cueword.models.batch import Batch, Examples
-from cueword.models.seq2seq import Seq2Seq
+from cueword.models.methods.base import Method
+from cueword.text.ids import read_ids, read_sources
 from cueword.text.ragged import Integers, Ragged
 
 _BANDS = 16  # of response length in a pool of pairs, and of post length in each of those
 _SCORING_BATCH = 128
 
 
-def read_examples(ids: Path, labels: Path, split: str) -> Examples:
-    pairs, cues = split_file(ids, split), split_file(labels, split)
-    return Examples(
-        Ragged.read(pairs, "post"), Ragged.read(pairs, "response"), Ragged.read(cues, "cues") if cues.exists() else None
-    )
+def read_examples(ids: Path, labels: Path, split: str, context_turns: int) -> Examples:
+    cues = split_file(labels, split)
+    return Examples(*read_ids(ids, split, context_turns), Ragged.read(cues, "cues") if cues.exists() else None)
 
 
 def read_posts(path: Path) -> dict[str, list[int]]:
     """A held-out table's posts by their id, each once."""
-    table = read_table(path, ["post_id", "post"]).to_pydict()
-    return dict(zip(table["post_id"], table["post"], strict=True))
+    return read_sources(path.parent, path.stem)
 
 
 def shuffled_batches(examples: Examples, size: int, seed: list[int]) -> list[Integers]:
@@ -42,7 +40,7 @@ def scoring_batches(examples: Examples, device: torch.device) -> Iterator[Batch]
 
 
 @torch.no_grad()
-def pair_log_probs(model: Seq2Seq, examples: Examples) -> NDArray[np.float64]:
+def pair_log_probs(model: Method, examples: Examples) -> NDArray[np.float64]:
     """log p(response | post) of each pair, by teacher forcing."""
     log_probs = np.zeros(len(examples))
     for batch in scoring_batches(examples, model.device):

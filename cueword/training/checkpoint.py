@@ -5,16 +5,19 @@ It holds no random state: data order and dropout are seeded from the epoch and t
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from cueword.core.errors import CuewordError
+from cueword.core.errors import CuewordError, note
 from cueword.core.files import publishing_folder
-from cueword.models.kinds import save_tensors
+from cueword.models.storage import save_tensors
 
 Record = dict[str, Any]  # one validation: a row of the learning curves
 _FILE = "checkpoint.safetensors"
@@ -46,11 +49,10 @@ class Checkpoint:
     progress: Progress
     weights: dict[str, Tensor]
     best_weights: dict[str, Tensor]
-    optimiser: dict[int, dict[str, Tensor]]
+    moments: dict[str, Tensor]  # the optimiser's state
 
     def save(self, folder: Path) -> None:
-        moments = {f"{index}/{name}": value for index, state in self.optimiser.items() for name, value in state.items()}
-        groups = {"weights": self.weights, "best": self.best_weights, "moments": moments}
+        groups = {"weights": self.weights, "best": self.best_weights, "moments": self.moments}
         tensors = {f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()}
         # A folder of its own holds whatever a killed write leaves behind, until the next write clears it.
         with publishing_folder(folder / "writing") as draft:
@@ -72,8 +74,20 @@ class Checkpoint:
                     groups[group][name] = file.get_tensor(key).clone()
         except SafetensorError as error:
             raise CuewordError(f"{folder / _FILE} is damaged ({error}); delete it to train from the start") from None
-        optimiser: dict[int, dict[str, Tensor]] = {}
-        for key, tensor in groups["moments"].items():
-            index, name = key.split("/")
-            optimiser.setdefault(int(index), {})[name] = tensor
-        return cls(progress, groups["weights"], groups["best"], optimiser)
+        return cls(progress, groups["weights"], groups["best"], groups["moments"])
+
+
+@contextmanager
+def training_lock(checkpoints: Path) -> Iterator[None]:
+    """Wait until no other run uses these checkpoints. The system frees the lock of one that is killed."""
+    checkpoints.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(checkpoints.with_name(f"{checkpoints.name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        note(f"another process is training in {checkpoints}; waiting for it to end")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,60 +1,118 @@
 """One model's training from folders of ids to a folder of weights, on any machine that has torch."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from cueword.core.files import checksums, fingerprint, publishing_folder, write_json
+from cueword.core.errors import CuewordError, note
+from cueword.core.files import checksums, fingerprint, publishing_folder, read_json, sha256, write_json
+from cueword.core.stamps import Stamp, stamp
 from cueword.core.tables import row_count
-from cueword.models.kinds import KINDS, read_tables, save_model
-from cueword.models.settings import NetworkSettings
+from cueword.models.backbones import BACKBONES
+from cueword.models.methods import METHODS
+from cueword.models.storage import WEIGHTS, build_model, read_tables, save_model
 from cueword.training.batches import read_examples
-from cueword.training.loop import Trainer
+from cueword.training.checkpoint import Record
+from cueword.training.initialise import initialise
+from cueword.training.loop import Run, Trainer
 from cueword.training.settings import TrainingSettings
-from cueword.training.sitting import Sitting
-from cueword.training.start import start_model
+
+JOB, PROVENANCE = "job.json", "training.json"
+_BLOWN_UP = 1.25  # times its starting loss, which a sound phase never stays above
 
 
 @dataclass(frozen=True)
 class Recipe:
-    kind: str
-    start: str
-    network: NetworkSettings
+    method: str
+    network: dict[str, Any]  # the settings of the method and of its backbone
     training: TrainingSettings
 
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Recipe":
-        network = KINDS[values["kind"]].Settings(**values["network"])
-        return cls(values["kind"], values["start"], network, TrainingSettings(**values["training"]))
+    def until(self, max_epochs: int) -> "Recipe":
+        return replace(self, training=replace(self.training, max_epochs=max_epochs))
 
 
 @dataclass(frozen=True)
 class Job:
+    name: str
     recipe: Recipe
     ids: Path
     labels: Path
     start: Path  # another model's weights, or a table of word vectors by id
 
-    def fingerprint(self) -> str:
-        """Of all that decides the course of the run. The epoch limit decides only where it stops."""
-        recipe = replace(self.recipe, training=replace(self.recipe.training, max_epochs=1))
-        inputs = [checksums(folder) for folder in (self.ids, self.labels, self.start)]
-        return fingerprint(asdict(recipe), inputs)
+    @classmethod
+    def read(cls, folder: Path) -> "Job":
+        """One that was exported."""
+        if not (folder / JOB).is_file():
+            raise CuewordError(f"{folder.resolve()} has no {JOB}; `cueword job export` makes such a folder")
+        values = read_json(folder / JOB)
+        if "method" not in values["recipe"]:
+            raise CuewordError(f"{folder} is a job of cueword 0.1. Import it with that version, or export a new one")
+        recipe = Recipe(**values["recipe"] | {"training": TrainingSettings(**values["recipe"]["training"])})
+        return cls(values["model"], recipe, folder / "ids", folder / "labels", folder / "start")
 
-    def run(self, sitting: Sitting, output: Path) -> bool:
+    @cached_property
+    def data(self) -> str:
+        return fingerprint(*map(checksums, (self.ids, self.labels, self.start)))
+
+    @cached_property
+    def stamp(self) -> Stamp:
+        recipe, where = self.recipe, f"models.{self.name}"
+        return stamp(
+            __name__, METHODS.address(recipe.method, where), BACKBONES.address(recipe.network["backbone"], where)
+        )
+
+    def fingerprint(self) -> str:
+        """Of the parameters, data and code that decide its course. The epoch limit decides only where it stops."""
+        return fingerprint(asdict(self.recipe.until(1)), self.data, self.stamp["code"])
+
+    def provenance(self, weights: Path, finished: bool = True) -> dict[str, Any]:
+        """What PROVENANCE holds in this folder of weights, if this job made them."""
+        return {
+            "finished": finished,
+            "parameters": fingerprint(asdict(self.recipe)),
+            "data": self.data,
+            "code": fingerprint(self.stamp["code"]),
+            "libraries": self.stamp["libraries"],
+            "weights": sha256(weights / WEIGHTS),
+        }
+
+    def train(self, run: Run, output: Path) -> bool:
         """Train, and publish the best weights. False if the time budget ended the run."""
-        recipe = self.recipe
+        recipe, size = self.recipe, row_count(self.ids / "vocabulary.parquet")
         torch.manual_seed(recipe.training.seed)
-        size = row_count(self.ids / "vocabulary.parquet")
-        model = KINDS[recipe.kind](recipe.network, size, read_tables(self.labels))
-        train, valid = (model.view(read_examples(self.ids, self.labels, split)) for split in ("train", "valid"))
-        start_model(model, train, self.start)
-        trainer = Trainer(model.to(sitting.team.device), train, valid, recipe.training, sitting)
-        finished = trainer.run()
-        if sitting.team.leads:
+        model = build_model(recipe.method, recipe.network, size, read_tables(self.labels), f"models.{self.name}")
+        train, valid = (
+            model.view(read_examples(self.ids, self.labels, split, model.context_turns)) for split in ("train", "valid")
+        )
+        initialise(model, train, self.start)
+        trainer = Trainer(model.to(run.group.device), train, valid, recipe.training, run)
+        finished = trainer.fit()
+        if run.group.is_main:
+            if finished:
+                self._require_learning(trainer.progress.history)
             with publishing_folder(output) as draft:
                 save_model(model, draft)
                 write_json(draft / "history.json", trainer.progress.history)
+                write_json(draft / PROVENANCE, self.provenance(draft, finished))
         return finished
+
+    def _require_learning(self, history: list[Record]) -> None:
+        """Each phase must beat its start. One that starts from a trained model may find nothing to gain."""
+        for phase, records in groupby(history, itemgetter("phase")):
+            start, *later = (record["valid_loss"] for record in records)
+            if (best := min(later)) < start:
+                continue
+            cause = f"no {phase} epoch of {self.name} beat its first validation loss, {start:.3f} (at best {best:.3f})"
+            if (self.start / WEIGHTS).exists() and best < _BLOWN_UP * start:
+                note(f"{cause}, so it keeps the weights from before that phase")
+                continue
+            raise CuewordError(
+                f"training failed: {cause}. Lower learning_rate, now {self.recipe.training.learning_rate:g}, under "
+                f"training or models.{self.name}. If a low rate fails too, the corpus is too small to learn from, or "
+                "the validation pairs are unlike it"
+            )

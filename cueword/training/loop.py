@@ -2,7 +2,9 @@
 
 import math
 import time
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -12,35 +14,47 @@ from torch import Tensor
 from cueword.core.devices import keep_freed_memory, lowered_precision
 from cueword.core.errors import CuewordError
 from cueword.models.batch import Examples
-from cueword.models.seq2seq import Phase, Seq2Seq
+from cueword.models.methods.base import Method, Phase
 from cueword.text.ragged import Integers
-from cueword.training.batches import shuffled_batches
+from cueword.training.batches import scoring_batches, shuffled_batches
+from cueword.training.callbacks import Callback
 from cueword.training.checkpoint import Checkpoint, Progress, Record
+from cueword.training.distributed import ProcessGroup
+from cueword.training.optimiser import AdamW
 from cueword.training.settings import TrainingSettings
-from cueword.training.sitting import Sitting
-from cueword.training.validation import validate
+
+
+@dataclass(frozen=True)
+class Run:
+    """One start of a training, which may take several. Nothing here decides its result."""
+
+    checkpoints: Path
+    group: ProcessGroup
+    callback: Callback
+    checkpoint_seconds: float = 120.0
+    budget_seconds: float = math.inf
 
 
 class Trainer:
-    def __init__(self, model: Seq2Seq, train: Examples, valid: Examples, settings: TrainingSettings, sitting: Sitting):
-        self.model, self.train, self.valid, self.settings, self.sitting = model, train, valid, settings, sitting
+    def __init__(self, model: Method, train: Examples, valid: Examples, settings: TrainingSettings, run: Run):
+        self.model, self.train, self.valid, self.settings, self.run = model, train, valid, settings, run
         keep_freed_memory()
-        self.phases, self.team = model.phases(), sitting.team
+        self.phases, self.group = model.phases(), run.group
         self.best: dict[str, Tensor] = {}
         self._targets = train.responses.lengths + 1
         self._mean_targets = min(settings.batch_size, len(train)) * float(self._targets.mean())  # of a batch
         self._statistics = [buffer for name, buffer in model.named_buffers() if name in model.state_dict()]
         self._folder: Path | None = None  # where checkpoints go
         self._saved_at = time.monotonic()
-        self._deadline = self._saved_at + sitting.budget_seconds
+        self._deadline = self._saved_at + run.budget_seconds
 
     @property
     def phase(self) -> Phase:
         return self.phases[self.progress.phase]
 
-    def run(self) -> bool:
+    def fit(self) -> bool:
         """Leave the best weights in the model. False if the time budget ended the run, which can then go on."""
-        if not self._resume(self.sitting.folder):
+        if not self._resume(self.run.checkpoints):
             self.enter(Progress())
             self._validate()
         while True:
@@ -60,8 +74,8 @@ class Trainer:
 
     def enter(self, progress: Progress) -> None:
         self.progress = progress
-        self.optimiser = torch.optim.AdamW(self.phase.parameters, weight_decay=self.settings.weight_decay, fused=True)
-        self._loss = self.team.loss_of(self.phase)
+        self.optimiser = AdamW(self.phase.parameters, self.settings.weight_decay)
+        self._loss = self.group.loss_of(self.phase)
 
     def _run_epoch(self) -> bool:
         progress = self.progress
@@ -69,42 +83,41 @@ class Trainer:
         batches = shuffled_batches(self.train, self.settings.batch_size, seed)
         self.model.train()
         for pairs in batches[progress.batch :]:
-            if time.monotonic() - self._saved_at >= self.sitting.checkpoint_seconds:
+            if time.monotonic() - self._saved_at >= self.run.checkpoint_seconds:
                 self._save()
             self.step(pairs)
-            self.sitting.observer.stepped(self.phase.name, progress, len(batches))
-            if self._deadline < math.inf and any(self.team.gather(time.monotonic() > self._deadline)):
+            self.run.callback.stepped(self.phase.name, progress, len(batches))
+            if self._deadline < math.inf and any(self.group.gather(time.monotonic() > self._deadline)):
                 return False
         progress.epoch, progress.batch = progress.epoch + 1, 0
         return True
 
     def step(self, pairs: Integers) -> None:
-        """Each member of the team takes its part of the batch, and all make the step that one alone would."""
-        team, progress = self.team, self.progress
+        """Each member of the group takes its part of the batch, and all make the step that one alone would."""
+        group, progress = self.group, self.progress
         weights = self._targets[pairs] if self.phase.per_token else np.ones(len(pairs), int)
-        mine, terms = slice(team.rank, None, team.size), int(weights.sum())
+        mine, terms = slice(group.rank, None, group.size), int(weights.sum())
         share = int(weights[mine].sum()) / terms
         # Batches hold responses of like length, so a plain mean would make the short ones' tokens count for more.
         scale = terms / self._mean_targets if self.phase.per_token else 1.0
 
-        seed = np.random.SeedSequence([self.settings.seed, progress.phase, progress.step, team.rank])
+        seed = np.random.SeedSequence([self.settings.seed, progress.phase, progress.step, group.rank])
         torch.manual_seed(int(seed.generate_state(1)[0]))
-        self.optimiser.param_groups[0]["lr"] = self._learning_rate()
-        self.optimiser.zero_grad()
-        with lowered_precision(self.settings.precision, team.device):
-            loss = share * self._loss(self.train.batch(pairs[mine] if share else pairs[:1], team.device))
-        (loss * scale * team.size).backward()
+        self.model.zero_grad()
+        with lowered_precision(self.settings.precision, group.device):
+            loss = share * self._loss(self.train.batch(pairs[mine] if share else pairs[:1], group.device))
+        (loss * scale * group.size).backward()
         norm = torch.nn.utils.clip_grad_norm_(self.phase.parameters, self.settings.clip_norm)
-        mean_loss, gradient_norm = torch.stack([team.total(loss.detach()), norm]).tolist()
+        mean_loss, gradient_norm = torch.stack([group.total(loss.detach()), norm]).tolist()
         self._require_finite(mean_loss + gradient_norm)
-        self.optimiser.step()
+        self.optimiser.step(self._learning_rate())
         for statistic in self._statistics:
-            team.total(statistic.mul_(share))
+            group.total(statistic.mul_(share))
         progress.step, progress.batch = progress.step + 1, progress.batch + 1
         progress.loss_sum, progress.terms = progress.loss_sum + mean_loss * terms, progress.terms + terms
 
     def _validate(self) -> None:
-        means, progress = validate(self.model, self.phase, self.valid, self.team), self.progress
+        means, progress = _validation_means(self.model, self.phase, self.valid, self.group), self.progress
         self._require_finite(loss := means.pop("loss"))
         best = all(loss < earlier["valid_loss"] for earlier in progress.history if earlier["phase"] == self.phase.name)
         record: Record = {"phase": self.phase.name, "epoch": progress.epochs_begun, "step": progress.step}
@@ -117,7 +130,7 @@ class Trainer:
         progress.plateaus += not best
         if best:
             self.best = {name: tensor.to("cpu", copy=True) for name, tensor in self.model.state_dict().items()}
-        self.sitting.observer.validated(record)
+        self.run.callback.validated(record)
 
     def _learning_rate(self) -> float:
         settings, progress = self.settings, self.progress
@@ -135,14 +148,13 @@ class Trainer:
             )
 
     def _save(self) -> None:
-        if self.team.leads and self._folder:
-            moments = self.optimiser.state_dict()["state"]
-            Checkpoint(self.progress, self.model.state_dict(), self.best, moments).save(self._folder)
+        if self.group.is_main and self._folder:
+            Checkpoint(self.progress, self.model.state_dict(), self.best, self.optimiser.state).save(self._folder)
         self._saved_at = time.monotonic()
 
     def _resume(self, folder: Path) -> bool:
         saved, self._folder = Checkpoint.load(folder), folder
-        if len(set(self.team.gather(saved and (saved.progress.phase, saved.progress.step)))) > 1:
+        if len(set(self.group.gather(saved and (saved.progress.phase, saved.progress.step)))) > 1:
             raise CuewordError(f"the training processes find different checkpoints: all must share {folder}")
         if not saved:
             return False
@@ -157,7 +169,24 @@ class Trainer:
         self.model.load_state_dict(saved.weights)
         self.best = saved.best_weights
         self.enter(progress)
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": saved.optimiser})
+        self.optimiser.load(saved.moments)
+        self.run.callback.resumed(phase.name, progress)
         for record in progress.history:
-            self.sitting.observer.validated(record)
+            self.run.callback.validated(record)
         return True
+
+
+@torch.no_grad()
+def _validation_means(model: Method, phase: Phase, examples: Examples, group: ProcessGroup) -> dict[str, float]:
+    """The means of what the phase measures. Every member of the group gets the same, so all stop together."""
+    model.eval()
+    mine = islice(scoring_batches(examples, group.device), group.rank, None, group.size)
+    found = [
+        (name, float(total), float(count)) for batch in mine for name, (total, count) in phase.validate(batch).items()
+    ]
+    sums: dict[str, float] = defaultdict(float)
+    counts: dict[str, float] = defaultdict(float)
+    for name, total, count in chain.from_iterable(group.gather(found)):
+        sums[name] += total
+        counts[name] += count
+    return {name: sums[name] / max(counts[name], 1) for name in sums}

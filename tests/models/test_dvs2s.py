@@ -15,7 +15,7 @@ SUBSETS = torch.tensor(list(itertools.product([0.0, 1.0], repeat=6)))
 def enumerated(model):
     """p(T) and the reward of all 64 vocabularies, with masked softmaxes."""
     batch = toys.whole_batch([POST], [RESPONSE])
-    beta = model.predictor(model.encode(batch.posts)[1])[0].sigmoid()
+    beta = model.predictor(model.backbone.encode(batch.posts).summary)[0].sigmoid()
     logits = model.forced_readout(batch, batch.cues).tanh() @ model.embedding.weight.T + model.token_bias
     chances, rewards = [], []
     for subset in SUBSETS.bool():
@@ -68,7 +68,7 @@ def test_decoding_computes_only_the_posts_own_vocabulary():
     for size in (100, 5000):
         model = toys.model("dvs2s", size, content_words=20)
         responder = Responder(model, toys.vocabulary(size), settings)
-        chosen = model.per_post(None, model.encode(toys.whole_batch([POST], [RESPONSE]).posts)[1])[0][0].tolist()
+        chosen = model.per_post(None, model.backbone.encode(toys.whole_batch([POST], [RESPONSE]).posts))[0][0].tolist()
         for hypothesis in responder([POST])[0]:
             assert set(hypothesis.ids) <= set(chosen) and set(hypothesis.vocabulary_sizes) == {24}
         costs[size] = decoding_cost(responder, [POST], 10)["flops"]

@@ -25,9 +25,14 @@ def masked_log_prob(logits, allowed, gold):
 
 
 def plain_log_prob(model, kind, post, response):
-    table, decoder, cell, ids = model.embedding.weight, model.decoder, model.settings.cell, torch.arange(model.size)
+    table, decoder, cell, ids = (
+        model.embedding.weight,
+        model.backbone.decoder,
+        model.settings.cell,
+        torch.arange(model.size),
+    )
     gates = decoder.widths[0]
-    encoded, _ = model.encoder.network(table[[*post, EOS]])
+    encoded, _ = model.backbone.encoder.network(table[[*post, EOS]])
     layers = [(encoded[-1], encoded[-1])] * model.settings.decoder_layers
     targets, last_token, last_cue, total = [*response, EOS], EOS, max(post) if kind == "s2sa_pmi" else EOS, 0
 
@@ -133,5 +138,5 @@ def test_biases_start_where_the_loss_of_a_model_that_has_nothing_else_is_level(k
         return float(torch.cat(torch.autograd.grad(loss, biases)).abs().max())
 
     assert steepest() > 0.05
-    model.start_biases(pairs)
+    model.init_biases(pairs)
     assert steepest() < 0.001  # not 0, since counts are smoothed

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from cueword.training.sitting import Observer, Sitting
+from cueword.training.team import Team
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
@@ -18,8 +20,6 @@ from cueword.training import checkpoint
 from cueword.training.batches import pair_log_probs, shuffled_batches
 from cueword.training.job import Job, Recipe
 from cueword.training.settings import TrainingSettings
-from cueword.training.sitting import Observer, Sitting
-from cueword.training.team import Team
 from tests import toys
 
 SIZE = 40

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-
 from cueword.training.start import start_model
+
 from tests import toys
 
 IDS = [9, 2, 5, 7]

@@ -1,9 +1,12 @@
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cueword.core.registry import Registry
 
-BACKBONES: Registry[Any] = Registry(
+if TYPE_CHECKING:
+    from cueword.models.backbones.base import Backbone
+
+BACKBONES: "Registry[Backbone]" = Registry(
     "backbone",
-    "cueword.models.backbone:Backbone",
+    "cueword.models.backbones.base:Backbone",
     {"recurrent": "cueword.models.backbones.recurrent:Recurrent"},
 )

@@ -1,10 +1,13 @@
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cueword.core.registry import Registry
 
-METHODS: Registry[Any] = Registry(
+if TYPE_CHECKING:
+    from cueword.models.methods.base import Method
+
+METHODS: "Registry[Method]" = Registry(
     "method",
-    "cueword.models.seq2seq:Seq2Seq",
+    "cueword.models.methods.base:Method",
     {
         "s2sa": "cueword.models.methods.s2sa:S2SA",
         "cwdsv": "cueword.models.methods.cwdsv:CWDSV",

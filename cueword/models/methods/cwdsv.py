@@ -1,33 +1,36 @@
 """CWDSV: predicts the rarest token still to come, and says tokens no rarer until it has said that one."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from cueword.models.batch import Batch, Examples
-from cueword.models.choice import Choice, PrefixChoice
-from cueword.models.prefix import Prefixes
-from cueword.models.products import Linear
-from cueword.models.seq2seq import Latest, Seq2Seq, Stage, State, count_ids
-from cueword.models.settings import NetworkSettings
+from cueword.models.distributions import Distribution, PrefixSoftmax
+from cueword.models.kernels.linear import Linear
+from cueword.models.kernels.prefix_softmax import Prefixes
+from cueword.models.methods.base import Latest, Method, Stage, State, count_ids
 from cueword.text.vocabulary import EOS
 
 _FITTING_ROUNDS = 200
 
 
-class CWDSV(Seq2Seq):
-    stages = ("cue", "token")
+class CWDSV(Method):
+    labels = "cues"
     heads = 2
+    stages = ("cue", "token")
+    opening_stage = "cue"
+    says_cues = True
 
-    def __init__(self, settings: NetworkSettings, size: int, tables: Mapping[str, Tensor]) -> None:
+    def __init__(self, settings: Mapping[str, Any], size: int, tables: Mapping[str, Tensor]) -> None:
         super().__init__(settings, size, tables)
         self.cue_bias = nn.Parameter(torch.zeros(size))
-        self.cue_to_token_head = Linear(settings.embedding, settings.embedding, bias=False)
-        self.say_cue_now = nn.Linear(settings.embedding, 1)
+        self.cue_to_token_head = Linear(self.settings.embedding, self.settings.embedding, bias=False)
+        self.say_cue_now = nn.Linear(self.settings.embedding, 1)
 
-    def start_biases(self, examples: Examples) -> None:
+    def init_biases(self, examples: Examples) -> None:
         assert examples.cues is not None
         tokens, cues = examples.responses.append(EOS).values, examples.cues.values
         said = tokens == cues  # each predicted cue is said exactly once
@@ -41,7 +44,7 @@ class CWDSV(Seq2Seq):
         self.token_bias.data.copy_(_likeliest_biases(unsaid, prefix_ends))
         self.say_cue_now.bias.data.copy_(self.token_bias.data[EOS])
 
-    def force(self, batch: Batch) -> list[tuple[PrefixChoice, Tensor]]:
+    def force(self, batch: Batch) -> list[tuple[PrefixSoftmax, Tensor]]:
         for_cue, for_token = self.forced_readout(batch, batch.last_cues).chunk(2, dim=1)
         last = Latest(batch.last_tokens, batch.last_cues, torch.ones_like(batch.tokens, dtype=torch.bool))
         return [
@@ -49,7 +52,7 @@ class CWDSV(Seq2Seq):
             (self._choose_token(for_token, last._replace(cue=batch.cues)), batch.tokens),
         ]
 
-    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]:
+    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Distribution]:
         if stage == "cue":
             state = self.advance(state, latest)
             return state, self._choose_cue(state.readout.chunk(2, dim=1)[0], latest)
@@ -58,22 +61,22 @@ class CWDSV(Seq2Seq):
     def cue_chain(self, tokens: list[int], cues: list[int]) -> list[int]:
         return [cue for step, cue in enumerate(cues) if step == 0 or tokens[step - 1] == cues[step - 1]]
 
-    def _choose_cue(self, readout: Tensor, latest: Latest) -> PrefixChoice:
+    def _choose_cue(self, readout: Tensor, latest: Latest) -> PrefixSoftmax:
         """Equation 7: over ids up to the last cue once that has been said. Until then it is copied."""
         due = latest.token == latest.cue
         stops = torch.where(latest.cue == EOS, self.size, latest.cue + 1) * (due & latest.live)
         copied = torch.zeros_like(stops, dtype=self.cue_bias.dtype).masked_fill(due, -torch.inf)
         prefixes = Prefixes(readout.tanh(), self.embedding, self.cue_bias, stops, EOS, latest.bounds(self.size, True))
-        return PrefixChoice(prefixes, latest.cue, copied)
+        return PrefixSoftmax(prefixes, latest.cue, copied)
 
-    def _choose_token(self, readout: Tensor, latest: Latest) -> PrefixChoice:
+    def _choose_token(self, readout: Tensor, latest: Latest) -> PrefixSoftmax:
         """Equation 8: over ids below the cue, EOS excepted, and the cue with a learned scalar for its bias."""
         cues, bounds = latest.cue, latest.bounds(self.size, True)
         embedded = self.embedding(cues)
         features = (readout + self.cue_to_token_head(embedded)).tanh()
         cue_logits = (features * embedded).sum(1) + self.say_cue_now(features)[:, 0]
         prefixes = Prefixes(features, self.embedding, self.token_bias, cues * latest.live, EOS + 1, bounds)
-        return PrefixChoice(prefixes, cues, cue_logits)
+        return PrefixSoftmax(prefixes, cues, cue_logits)
 
 
 def _likeliest_biases(chosen: Tensor, prefix_ends: Tensor) -> Tensor:

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, linear, softplus
 
 from cueword.core.limits import bounded
+from cueword.models.backbones.base import Encoded
 from cueword.models.batch import Batch, Examples, Posts
-from cueword.models.choice import Choice, ListedChoice
+from cueword.models.distributions import Distribution, Shortlist
+from cueword.models.kernels.linear import Linear
+from cueword.models.methods.base import Latest, Phase, Stage, State, Totals, count_ids
 from cueword.models.methods.s2sa import S2SA
-from cueword.models.products import Linear
-from cueword.models.seq2seq import Latest, Phase, Stage, State, Totals, count_ids
 from cueword.models.settings import NetworkSettings
 
 _BASELINE_MEMORY = 0.9
@@ -29,7 +31,9 @@ class DVS2SSettings(NetworkSettings):
 
 class DVS2S(S2SA):
     Settings = DVS2SSettings
+    labels = "function_words"
     has_likelihood = False  # a response outside the vocabulary has none
+    needs_init_from = True
 
     settings: DVS2SSettings
     function_words: Tensor  # [F] ids
@@ -37,15 +41,15 @@ class DVS2S(S2SA):
     baseline: Tensor
     positive_weight: Tensor
 
-    def __init__(self, settings: DVS2SSettings, size: int, tables: Mapping[str, Tensor]) -> None:
+    def __init__(self, settings: Mapping[str, Any], size: int, tables: Mapping[str, Tensor]) -> None:
         super().__init__(settings, size, tables)
-        self.predictor = Linear(settings.hidden, len(self.content_words))  # β = σ(W h_last + b)
+        self.predictor = Linear(self.settings.hidden, len(self.content_words))  # β = σ(W h_last + b)
         self.register_buffer("baseline", torch.tensor(torch.nan))  # the first reward starts it
         self.register_buffer("positive_weight", torch.tensor(1.0))
 
-    def start_biases(self, examples: Examples) -> None:
+    def init_biases(self, examples: Examples) -> None:
         """The predictor's loss weighs said words up until it draws about as many words as decoding takes."""
-        super().start_biases(examples)
+        super().init_biases(examples)
         rates = (count_ids(examples.responses.values, self.size)[self.content_words.cpu()] + 1) / len(examples)
         self.positive_weight.fill_((self.settings.content_words / rates.sum()).clamp(min=1))
         self.predictor.bias.data.copy_((rates * float(self.positive_weight)).log())
@@ -63,8 +67,8 @@ class DVS2S(S2SA):
 
         `drawn` [B, samples, C] marks the content words of each vocabulary T, and is sampled from β unless given.
         """
-        encoded = self.encode(batch.posts)
-        odds = self.predictor(encoded[1]).to(self.token_bias)  # [B, C]
+        encoded = self.backbone.encode(batch.posts)
+        odds = self.predictor(encoded.summary).to(self.token_bias)  # [B, C]
         if drawn is None:
             chances = odds.detach().sigmoid()[:, None].expand(-1, self.settings.samples, -1)
             drawn = (torch.rand_like(chances) < chances).to(odds)
@@ -74,22 +78,22 @@ class DVS2S(S2SA):
         baseline = torch.where(self.baseline.isnan(), rewards.detach().mean(), self.baseline)
         return rewards + (rewards.detach() - baseline) * log_chances, rewards.detach()
 
-    def per_post(self, posts: Posts, last_encoded: Tensor) -> tuple[Tensor, ...]:
-        content = self.content_words[self._shortlist(self.predictor(last_encoded))]
+    def per_post(self, posts: Posts, encoded: Encoded) -> tuple[Tensor, ...]:
+        content = self.content_words[self._shortlist(self.predictor(encoded.summary))]
         ids = torch.cat([self.function_words.expand(len(content), -1), content], dim=1)
         return ids, self.embedding(ids), self.token_bias[ids]
 
-    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]:
+    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Distribution]:
         state = self.advance(state, latest)
         ids, weight, bias = state.per_post  # [B, L], [B, L, E], [B, L]
         features = state.readout.tanh().view(len(ids), -1, weight.shape[2])
         log_probs = torch.baddbmm(bias[:, None], features, weight.mT).log_softmax(2)
-        return state, ListedChoice(ids.repeat_interleave(features.shape[1], dim=0), log_probs.flatten(0, 1))
+        return state, Shortlist(ids.repeat_interleave(features.shape[1], dim=0), log_probs.flatten(0, 1))
 
     def _shortlist(self, odds: Tensor) -> Tensor:
         return odds.topk(min(self.settings.content_words, odds.shape[1])).indices
 
-    def _log_probs_within(self, batch: Batch, encoded: tuple[Tensor, Tensor], drawn: Tensor) -> Tensor:
+    def _log_probs_within(self, batch: Batch, encoded: Encoded, drawn: Tensor) -> Tensor:
         """[N, samples]. A token missing from T is scored within T ∪ {token}, less the penalty."""
         members = drawn.new_ones(*drawn.shape[:2], self.size).index_copy_(2, self.content_words, drawn)
         features = self.forced_readout(batch, batch.cues, encoded).tanh()
@@ -113,8 +117,8 @@ class DVS2S(S2SA):
 
     def _validate_joint(self, batch: Batch) -> Totals:
         """The loss within the vocabulary that decoding would use."""
-        encoded = self.encode(batch.posts)
-        odds = self.predictor(encoded[1])
+        encoded = self.backbone.encode(batch.posts)
+        odds = self.predictor(encoded.summary)
         chosen = torch.zeros_like(odds).scatter_(1, self._shortlist(odds), 1.0)
         loss = -self._log_probs_within(batch, encoded, chosen[:, None]).sum()
         return {"loss": (loss, len(batch.tokens)), "recall": self._recall(batch, odds)}
@@ -128,8 +132,8 @@ class DVS2S(S2SA):
 
     def _odds_alone(self, batch: Batch) -> Tensor:
         with torch.no_grad():
-            _, last = self.encode(batch.posts)
-        odds: Tensor = self.predictor(last)
+            summary = self.backbone.encode(batch.posts).summary
+        odds: Tensor = self.predictor(summary)
         return odds
 
     def _word_loss(self, batch: Batch, odds: Tensor) -> Tensor:

@@ -3,15 +3,17 @@
 import torch
 from torch import Tensor
 
+from cueword.models.backbones.base import Encoded
 from cueword.models.batch import Posts
-from cueword.models.choice import Choice, ListedChoice
+from cueword.models.distributions import Distribution, Shortlist
+from cueword.models.methods.base import Latest, Stage, State
 from cueword.models.methods.s2sa import S2SA
-from cueword.models.seq2seq import Latest, Stage, State
 from cueword.models.settings import NetworkSettings
 
 
 class S2SAPMI(S2SA):
     Settings = NetworkSettings
+    labels = "pmi"
     stages = ("cue", "token")
     has_likelihood = False  # in training the cue comes from the response, so it leaks the answer
 
@@ -29,13 +31,13 @@ class S2SAPMI(S2SA):
             scores.index_add_(0, self.columns[start:end], self.pmi[start:end])
         return scores
 
-    def per_post(self, posts: Posts, last_encoded: Tensor) -> tuple[Tensor, ...]:
-        # EOS ends and pads each post, and its row of the table is empty.
-        return (self.eligible[torch.stack([self.cue_scores(post).argmax() for post in posts.ids])],)
+    def per_post(self, posts: Posts, encoded: Encoded) -> tuple[Tensor, ...]:
+        # As in training, the cue comes from the post alone. EOS pads it, and its row of the table is empty.
+        return (self.eligible[torch.stack([self.cue_scores(post).argmax() for post in posts.without_context()])],)
 
-    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Choice]:
+    def step(self, state: State, stage: Stage, latest: Latest) -> tuple[State, Distribution]:
         if stage == "token":
             return super().step(state, stage, latest)
         (cues,) = state.per_post
         certain = cues.repeat_interleave(len(latest.cue) // len(cues))[:, None]
-        return state, ListedChoice(certain, self.token_bias.new_zeros(certain.shape))
+        return state, Shortlist(certain, self.token_bias.new_zeros(certain.shape))

@@ -21,12 +21,7 @@ def distinct(ids: Tensor) -> tuple[Tensor, Tensor]:
     return values, places
 
 
-def once_per_id(function: RowWise, ids: Tensor) -> Tensor:
-    values, places = distinct(ids)
-    return function(values).index_select(0, places)
-
-
-def skipping(padding: Tensor, function: RowWise, states: Tensor) -> Tensor:
+def skip_padding(padding: Tensor, function: RowWise, states: Tensor) -> Tensor:
     """`function` of states [B, S, H], with anything finite where `padding` [B, S] is true."""
     if not (on_host(padding) and padding.any()):
         return function(states)

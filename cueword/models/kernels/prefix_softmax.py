@@ -5,19 +5,22 @@ is multiplied a block of columns at a time, by just the rows that reach into tha
 """
 
 import math
-from collections.abc import Callable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from operator import neg
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from cueword.core.devices import on_host
-from cueword.models.products import Embedding
-from cueword.models.tiles import plan_blocks
+from cueword.models.kernels.linear import Embedding
 
 _BITS_PER_NAT = 1 / math.log(2)
+_NARROWEST, _WIDEST_ON_CPU = 256, 2048  # columns in a tile
+_LOGITS_IN_CACHE = 2**19  # on a CPU, a block should still be in cache when it is reduced
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Prefixes:
         order, widths = self.widest_first
         features, stops = self.features.index_select(0, order), self.stops[order]
         normaliser = self.bias.new_full(order.shape, -torch.inf)
-        for block in plan_blocks(widths, len(self.bias), self.first, on_host(features)):
+        for block in _plan_blocks(widths, len(self.bias), self.first, on_host(features)):
             columns, whole = block.columns, block.whole if self.bounds is None else 0
             logits = self.table.logits(features[: block.reaching], self.bias, block.edges).to(self.bias)
             if columns.start < self.first:
@@ -120,3 +123,35 @@ class _LogNormaliser(torch.autograd.Function):
             to_weight[columns] = exponentials.T @ (scale[:, None] * features[rows])
             to_bias[columns] = scale @ exponentials
         return to_features[order.argsort()], to_weight, to_bias, None
+
+
+class _Block(NamedTuple):
+    edges: tuple[int, ...]  # of its tiles
+    reaching: int  # how many rows reach into it
+    whole: int  # how many of those span it
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.edges[0], self.edges[-1])
+
+
+def _plan_blocks(widths: list[int], size: int, first: int, on_cpu: bool) -> Iterator[_Block]:
+    """`widths` fall. Tiles that the same rows reach make one block, since each block costs a dozen operations."""
+    edges, tile = _edges(size, on_cpu), 0
+    while reaching := bisect_left(widths, -max(edges[tile], first), key=neg):
+        end = bisect_left(edges, widths[reaching - 1])
+        if on_cpu:  # the first tile goes alone: it holds most rows' best, and then the rest need no sorting
+            end = min(end, bisect_right(edges, edges[tile] + _LOGITS_IN_CACHE // reaching) - 1 if tile else 1)
+        end = max(end, tile + 1)
+        yield _Block(edges[tile : end + 1], reaching, bisect_left(widths, 1 - edges[end], key=neg))
+        tile = end
+
+
+@cache
+def _edges(size: int, on_cpu: bool) -> tuple[int, ...]:
+    """Tiles grow with their place, so that no row is multiplied far past its width."""
+    edges = [0]
+    while (start := edges[-1]) < size:
+        tile = min(start // _NARROWEST // 4 * _NARROWEST, _WIDEST_ON_CPU) if on_cpu else start
+        edges.append(min(start + max(tile, _NARROWEST), size))
+    return tuple(edges)

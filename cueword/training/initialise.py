@@ -7,23 +7,33 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from cueword.core.errors import CuewordError
 from cueword.core.tables import read_table
 from cueword.models.batch import Examples
-from cueword.models.kinds import WEIGHTS
-from cueword.models.seq2seq import Seq2Seq
+from cueword.models.methods.base import Method
+from cueword.models.storage import WEIGHTS
 
 _VECTOR_STD = 0.25  # features are at most 1, so smaller vectors cannot give confident logits until they have grown
 
 
-def start_model(model: Seq2Seq, examples: Examples, start: Path) -> None:
+def initialise(model: Method, examples: Examples, start: Path) -> None:
     """Whatever the folder `start` has nothing for stays random."""
-    model.start_biases(examples)
+    model.init_biases(examples)
     if (start / WEIGHTS).exists():
-        model.load_state_dict(load_file(start / WEIGHTS), strict=False)
+        _inherit(model, load_file(start / WEIGHTS))
     else:
         table = read_table(start / "embeddings.parquet")
         vectors = _standardised(table["vector"], model.settings.embedding)
         model.embedding.weight.data[table["id"].to_pylist(), : vectors.shape[1]] = vectors
+
+
+def _inherit(model: Method, weights: dict[str, Tensor]) -> None:
+    """A head may be left behind, but the backbone must come whole."""
+    own = model.state_dict()
+    for name, weight in weights.items():
+        if own[name].shape != weight.shape if name in own else name.startswith("backbone."):
+            raise CuewordError(f"init_from: {name} of that model does not fit this one. Give both the same settings")
+    model.load_state_dict(weights, strict=False)
 
 
 def _standardised(column: pa.ChunkedArray, width: int) -> Tensor:

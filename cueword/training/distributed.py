@@ -1,4 +1,4 @@
-"""The processes that train one model together under torchrun. One process alone is a team of one."""
+"""The processes that train one model together under torchrun. One process alone is a group of one."""
 
 import os
 import socket
@@ -13,23 +13,24 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
+from cueword.core.devices import choose_device
 from cueword.core.errors import CuewordError
 from cueword.core.processes import end_with_parent
 from cueword.models.batch import Batch
-from cueword.models.seq2seq import Phase
+from cueword.models.methods.base import Phase
 
-_MEETING_PLACE = "CUEWORD_TEAM"
+_RENDEZVOUS, _LAUNCHER = "CUEWORD_RENDEZVOUS", "CUEWORD_LAUNCHER"
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
-    def leads(self) -> bool:
-        """Only the leader writes and shows anything."""
+    def is_main(self) -> bool:
+        """Only the main process writes and shows anything."""
         return self.rank == 0
 
     def loss_of(self, phase: Phase) -> Callable[[Batch], Tensor]:
@@ -37,7 +38,7 @@ class Team:
         return nn.parallel.DistributedDataParallel(_Loss(phase)) if self.size > 1 else phase.loss
 
     def total(self, values: Tensor) -> Tensor:
-        """Summed over the team, in place."""
+        """Summed over the group, in place."""
         if self.size > 1:
             dist.all_reduce(values)
         return values
@@ -59,28 +60,25 @@ class _Loss(nn.Module):
 
 
 @contextmanager
-def joined(device: torch.device) -> Iterator[Team]:
+def process_group(device_name: str) -> Iterator[ProcessGroup]:
     if not dist.is_torchelastic_launched():
-        yield Team(device)
+        yield ProcessGroup(choose_device(device_name))
         return
     end_with_parent()
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+    if int(os.environ.get(_LAUNCHER, os.getppid())) != os.getppid():  # it was killed while this one imported torch
+        raise KeyboardInterrupt
+    if (device := choose_device(device_name, int(os.environ["LOCAL_RANK"]))).type == "cuda":
         torch.cuda.set_device(device)
-    team = Team(device, int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
+    group = ProcessGroup(device, int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
     backend = dist.get_default_backend_for_device(device)
-    dist.init_process_group(backend, os.environ.get(_MEETING_PLACE, "env://"), rank=team.rank, world_size=team.size)
-    yield team
+    dist.init_process_group(backend, os.environ.get(_RENDEZVOUS, "env://"), rank=group.rank, world_size=group.size)
+    yield group
     dist.barrier()
     dist.destroy_process_group()
 
 
-def must_launch(processes: int) -> bool:
-    return processes > 1 and not dist.is_torchelastic_launched()
-
-
 def launch(processes: int, module: str, *arguments: str) -> None:
-    """Run a module under torchrun on this machine. The team meets in files and talks over loopback only."""
+    """Run a module under torchrun on this machine. The group meets in files and talks over loopback only."""
     from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
     from torch.distributed.run import main as torchrun
 
@@ -88,7 +86,8 @@ def launch(processes: int, module: str, *arguments: str) -> None:
     with TemporaryDirectory() as folder:
         os.environ.update(
             {
-                _MEETING_PLACE: Path(folder, "team").as_uri(),
+                _RENDEZVOUS: Path(folder, "group").as_uri(),
+                _LAUNCHER: str(os.getpid()),
                 "GLOO_SOCKET_IFNAME": loopback,
                 "NCCL_SOCKET_IFNAME": loopback,
                 "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1",  # that store would listen on every address

@@ -1,0 +1,150 @@
+"""Linear layers that are quick on a CPU when they multiply a few rows at a time, as a beam or a recurrence does.
+
+Rearranging the matrix takes most of the time of such a product, so frozen weights are packed for oneDNN once.
+And where autograd would make a whole gradient at each step of a recurrence, one product serves all the steps.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+from cueword.core.devices import on_host
+from cueword.models.kernels.dedup import RowWise
+
+Uses = list[tuple[Tensor, Tensor]]  # each step's rows, and the gradient of their product
+
+_PACKED_ROWS = 160  # with more rows than this, the plain product is faster
+
+
+class Matmul:
+    """`rows @ weight.T + bias` for one weight matrix, or for the tiles of its rows that lie between `edges`."""
+
+    def __init__(self) -> None:
+        self._packed: dict[tuple[int, int], Tensor] = {}
+
+    def __call__(self, rows: Tensor, weight: Tensor, bias: Tensor | None, edges: Sequence[int] = ()) -> Tensor:
+        frozen = not weight.requires_grad and not rows.requires_grad
+        if not (frozen and rows.numel() <= _PACKED_ROWS * rows.shape[-1] and _can_pack(weight)):
+            if edges:
+                weight, bias = weight[edges[0] : edges[-1]], _part(bias, edges[0], edges[-1])
+            return linear(rows, weight, bias)
+        products: list[Tensor] = []
+        for tile in pairwise(edges or (0, len(weight))):
+            if tile not in self._packed:
+                self._packed[tile] = _pack(weight[slice(*tile)])
+            products.append(_packed_linear(rows, self._packed[tile], _part(bias, *tile)))
+        return torch.cat(products, dim=-1) if len(products) > 1 else products[0]
+
+    def at_each_step(self, weight: Tensor, bias: Tensor | None) -> RowWise:
+        """The product for the steps of one recurrence."""
+        learns = weight.requires_grad and torch.is_grad_enabled()
+        if not learns or not on_host(weight) or torch.is_autocast_enabled("cpu"):
+            return lambda rows: self(rows, weight, bias)
+        uses: Uses = []
+        # Every step adds this, so its backward pass comes after all of theirs.
+        tie = _AllSteps.apply(weight, weight.new_zeros(len(weight)) if bias is None else bias, uses)
+        return lambda rows: _Step.apply(rows, weight.detach(), tie, uses)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Matmul, ()  # packed tensors cannot be copied
+
+
+class Linear(nn.Linear):
+    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
+        super().__init__(inputs, outputs, bias)
+        self._matmul = Matmul()
+
+    def forward(self, input: Tensor) -> Tensor:
+        return self._matmul(input, self.weight, self.bias)
+
+    def at_each_step(self) -> RowWise:
+        return self._matmul.at_each_step(self.weight, self.bias)
+
+
+class Embedding(nn.Embedding):
+    """The one table of tokens, which is also the output matrix of every head."""
+
+    def __init__(self, size: int, width: int) -> None:
+        super().__init__(size, width)
+        nn.init.normal_(self.weight, std=0.1)
+        self._matmul = Matmul()
+
+    def logits(self, features: Tensor, bias: Tensor, edges: Sequence[int]) -> Tensor:
+        return self._matmul(features, self.weight, bias, edges)
+
+    def logits_of(self, features: Tensor, bias: Tensor, ids: Tensor) -> Tensor:
+        """Each row's logit for its own id."""
+        rows: Tensor = self(ids)
+        return (features * rows).sum(1) + bias.index_select(0, ids)
+
+
+@contextmanager
+def without_onednn() -> Iterator[None]:
+    """For counting operations: a counter cannot see into oneDNN's."""
+    enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = enabled
+
+
+def _part(bias: Tensor | None, start: int, end: int) -> Tensor | None:
+    return None if bias is None else bias[start:end]
+
+
+def _can_pack(weight: Tensor) -> bool:
+    return weight.is_cpu and weight.dtype == torch.float32 and bool(torch.backends.mkldnn.enabled) and _packing_works()
+
+
+@cache
+def _packing_works() -> bool:
+    """Its two operations are private to torch: a build may lack them, and a version may change them."""
+    square = torch.arange(4, dtype=torch.float32, device="cpu").view(2, 2)
+    try:
+        return _packed_linear(square, _pack(square), square[0]).tolist() == [[1, 4], [3, 14]]
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+def _pack(weight: Tensor) -> Tensor:
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 16)
+    return packed
+
+
+def _packed_linear(rows: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
+    product: Tensor = torch.ops.mkldnn._linear_pointwise.default(rows, packed, bias, "none", [], "")
+    return product
+
+
+class _Step(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, uses: Uses) -> Tensor:
+        ctx.save_for_backward(rows, weight)
+        ctx.uses = uses
+        # For so few rows, BLAS is faster with the large matrix on the left.
+        return torch.add((weight @ rows.T).T, bias, out=rows.new_empty(len(rows), len(weight)))
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, Tensor, None]:
+        rows, weight = ctx.saved_tensors
+        ctx.uses.append((rows, gradient))
+        return gradient @ weight, None, gradient.sum(0), None
+
+
+class _AllSteps(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, bias: Tensor, uses: Uses) -> Tensor:
+        ctx.uses = uses
+        return bias.clone()
+
+    @staticmethod
+    def backward(ctx: Any, to_bias: Tensor) -> tuple[Tensor, Tensor, None]:
+        rows, gradients = map(torch.cat, zip(*ctx.uses, strict=True))
+        ctx.uses.clear()
+        return gradients.T @ rows, to_bias, None

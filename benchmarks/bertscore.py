@@ -13,7 +13,7 @@ from benchmarks.measuring import TOOLS, run
 from benchmarks.peers.environment import peer_command
 from benchmarks.projects import CACHE
 from cueword.core.files import read_json, write_json
-from cueword.evaluation.bert_model import BertSettings, locate_bert
+from cueword.evaluation.bert_model import DEFAULT_MODELS, BertSettings, locate_bert
 
 _POSTS, _REFERENCES, _RUNS = 50, 4, 12
 
@@ -23,7 +23,7 @@ def compare_bertscore(corpus: Path, rounds: int) -> dict[str, float]:
     lines = run([TOOLS / "cueword", "pairs", corpus]).output.split("\n")
     responses = sorted({json.loads(line)["response"] for line in lines if line})
     texts = np.random.default_rng(1).choice(np.array(responses, object), (_POSTS, _REFERENCES + _RUNS))
-    settings = BertSettings()
+    settings = BertSettings(*DEFAULT_MODELS["zh"])
     sides = {"references": texts[:, :_REFERENCES].tolist(), "runs": texts[:, _REFERENCES:].T.tolist()}
     write_json(
         work := CACHE / "bertscore.json", {"model": str(locate_bert(settings)), "layers": settings.layers} | sides
@@ -40,13 +40,11 @@ def compare_bertscore(corpus: Path, rounds: int) -> dict[str, float]:
 
 def score(path: Path) -> None:
     from cueword.core.runtime import RuntimeSettings
-    from cueword.core.workers import executor
-    from cueword.evaluation.bertscore import BertSource, bert_scores
+    from cueword.evaluation.bert_matching import BertSource, bert_scores
 
     work = read_json(path)
-    with executor(RuntimeSettings()) as execute:
-        source = BertSource(Path(work["model"]), "", tuple(work["layers"]), "cpu")
-        print(json.dumps(bert_scores(source, work["runs"], work["references"], execute).tolist()))
+    source = BertSource(Path(work["model"]), "", tuple(work["layers"]), "cpu", RuntimeSettings().processes)
+    print(json.dumps(bert_scores(source, work["runs"], work["references"]).tolist()))
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from cueword.core.files import publishing_folder, read_json, write_text
 from cueword.core.settings import load, read_params
-from cueword.core.tables import split_file
 from cueword.report import curves
-from cueword.report.examples import first_examples
+from cueword.report.examples import first_cases
 from cueword.report.page import Report
-from cueword.report.run import Lineup, read_checks, read_scores
+from cueword.report.results import read_checks, read_results
 from cueword.report.scoreboard import tabulate
 from cueword.report.settings import ReportSettings
+from cueword.workspace.lineup import read_lineup
+from cueword.workspace.metrics import read_runs
 from cueword.workspace.stage import stage
 
 DATA = Path("data")
@@ -18,23 +19,27 @@ REPORTS = Path("reports")
 
 
 def main() -> None:
-    settings = load("report", ReportSettings)
-    lineup = Lineup.of(params := read_params())
-    scores = read_scores(REPORTS, lineup)
-    measures = {system: read_json(DATA / "responses" / system / "measures.json") for system in lineup.systems}
-    histories = {model: read_json(DATA / "weights" / model / "history.json") for model in lineup.models}
-    tables = {
-        "differences": curves.differences(tabulate(scores, lineup, settings.headline)),
-        "cost": curves.cost(measures),
-        "accuracy": curves.accuracy(measures, settings.steps),
-        "vocabulary": curves.vocabulary(DATA / "responses", lineup, settings.steps),
-        "learning": curves.learning(histories, lineup),
+    settings, lineup = load("report", ReportSettings), read_lineup()
+    scores = read_results(REPORTS, lineup.systems, read_params()["beams"])
+    evaluation = read_runs()
+    # A model takes the colour of the first system that uses it alone, if there is one.
+    users = sorted(lineup.systems.items(), key=lambda each: len(each[1].models))
+    owners = {model: system for system, entry in reversed(users) for model in entry.models}
+    models = {
+        name: {"method": model.method, **model.settings} for name, model in lineup.models.items() if name in owners
     }
-    cleaning, checks = read_json(DATA / "cleaning.json"), read_checks(DATA / "checks", lineup)
-    report = Report(settings, lineup, scores, tables, cleaning, checks)
-    pairs = split_file(DATA / "pairs", params["scored_split"])
-    examples = first_examples(pairs, DATA / "responses", lineup, settings.examples)
-    page, summary = report.page(examples, read_json(DATA / "rated/faults.json")), report.summary()
+    histories = {model: read_json(DATA / "weights" / model / "history.json") for model in models}
+    tables = {
+        "differences": curves.differences(tabulate(scores, settings.headline)),
+        "cost": curves.cost(evaluation.measures),
+        "accuracy": curves.accuracy(evaluation.measures, settings.steps),
+        "vocabulary": curves.vocabulary(evaluation, scores.beams, settings.steps),
+        "learning": curves.learning(histories, models),
+    }
+    cleaning, checks = read_json(DATA / "cleaning.json"), read_checks(DATA / "checks", [*lineup.systems, *models])
+    report = Report(settings, scores, owners, tables, cleaning, checks)
+    cases = first_cases(evaluation, scores.beams[-1], settings.examples)
+    page, summary = report.page(cases, read_json(DATA / "rated/faults.json")), report.summary()
 
     with publishing_folder(REPORTS / "plots") as plots:
         for name, table in tables.items():

@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cueword.contracts.suite import Summary, between, enforce, has_rows, holds
+from cueword.contracts.suite import ContractError, Summary, between, enforce, has_rows, holds
 from cueword.evaluation.runs import Run
-from cueword.evaluation.scores import HASHED
+from cueword.evaluation.scores import holds_pseudonyms
 
-SHARES = ("bleu", "distinct_1", "distinct_2", "top10_share", "echo_rate", "unfinished_rate")
-RATINGS = ("sensibleness", "specificity", "ssa")
 PSEUDONYMS = r"([A-Za-z0-9_-]{8}|[A-Za-z0-9_-]{5}( [A-Za-z0-9_-]{5})*)?"
 
 
@@ -26,46 +24,53 @@ def check_scores(tables: Mapping[Run, pd.DataFrame], posts: int) -> Summary:
     return enforce("per-post scores", facts, expectations)
 
 
-def check_metrics(metrics: Mapping[str, Any], significance: Mapping[str, Any]) -> Summary:
-    facts = [
-        _metric_facts(name, value, significance["scores"][system][beam].get(name, {}))
+def check_metrics(
+    metrics: Mapping[str, Any], significance: Mapping[str, Any], bounds: Mapping[str, tuple[float, float]]
+) -> Summary:
+    facts = pd.DataFrame(
+        _metric_facts(name, value, bounds[name], significance["scores"][system][beam].get(name, {}))
         for system, beams in metrics.items()
         for beam, values in beams.items()
         for name, value in values.items()
-    ]
+    )
+    if facts.empty:
+        raise ContractError("metrics: no system has a score on any of them. Add one that needs only text, as bleu does")
+
+    def holds_of_all(column: str, description: str) -> Any:
+        """A plug-in's author needs to know which metric it is."""
+        broken = ", ".join(facts["metric"][~facts[column]].unique())
+        return holds(column, f"{description} (see {broken})" if broken else description)
+
     expectations = [
-        holds("possible", "every metric is finite and within its range"),
-        holds("ordered", "every interval is finite and runs from low to high"),
+        holds_of_all("possible", "every metric is finite and within its range"),
+        holds_of_all("ordered", "every interval is finite and runs from low to high"),
         between("p", 0, 1, "every p-value is between 0 and 1"),
         holds("corrected", "no corrected p-value is below the plain one"),
     ]
-    return enforce("metrics", pd.DataFrame(facts), expectations)
+    return enforce("metrics", facts, expectations)
 
 
 def _score_facts(table: pd.DataFrame) -> pd.DataFrame:
-    numbers = table.drop(columns=list(HASHED)).apply(pd.to_numeric, errors="coerce")
-    hashed = pd.DataFrame({name: table[name].str.fullmatch(PSEUDONYMS) for name in HASHED})
+    pseudonyms = list(filter(holds_pseudonyms, table))
+    given = table.drop(columns=pseudonyms)
+    skipped = given.isna() & np.array(["." not in name for name in given], bool)  # a mean may leave a post out
+    finite = np.isfinite(given.apply(pd.to_numeric, errors="coerce").astype(float)) | skipped
+    hashed = pd.DataFrame({name: table[name].str.fullmatch(PSEUDONYMS) for name in pseudonyms})
     return pd.DataFrame(
         {
             "first": ~table["post"].duplicated(),
-            "finite": np.isfinite(numbers).all(axis="columns"),
+            "finite": finite.all(axis="columns"),
             "hashed": hashed.all(axis="columns"),
         }
     )
 
 
-def _metric_facts(name: str, value: float, result: Mapping[str, float]) -> dict[str, Any]:
-    low, high = _range(name)
+def _metric_facts(name: str, value: float, bounds: tuple[float, float], result: Mapping[str, float]) -> dict[str, Any]:
     intervals = [(result[f"{of}low"], result[f"{of}high"]) for of in ("", "delta_") if f"{of}low" in result]
     return {
-        "possible": math.isfinite(value) and low <= value <= high,
+        "metric": name,
+        "possible": math.isfinite(value) and bounds[0] <= value <= bounds[1],
         "ordered": all(-math.inf < start <= end < math.inf for start, end in intervals),
         "p": result.get("p", 1.0),
         "corrected": result.get("p", 1.0) <= result.get("p_adjusted", 1.0) <= 1,
     }
-
-
-def _range(name: str) -> tuple[float, float]:
-    if name.startswith(("bertscore_", "embedding_", "kappa_")):
-        return -1, 1
-    return (0, 1) if name in SHARES + RATINGS else (1 if name == "perplexity" else 0, math.inf)

@@ -7,7 +7,7 @@ from cueword.evaluation.ratings.answers import QUESTIONS, SCALE
 def check_ratings(ratings: pa.Table) -> Summary:
     table = ratings.to_pandas()
     facts = table.assign(
-        first=~table.duplicated(["rater", "post", "response"]),
+        first=~table.duplicated(["rater", "context", "post", "response"]),
         on_scale=table[list(QUESTIONS.values())].isin(list(SCALE.values())).all(axis="columns"),
     )
     expectations = [

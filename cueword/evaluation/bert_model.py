@@ -1,14 +1,14 @@
 """Finds the BERT model for BERTScore, without importing torch or transformers."""
 
 import os
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from cueword.core.errors import CuewordError, DownloadError
 from cueword.core.files import fingerprint, read_json, sha256
 from cueword.core.limits import bounded
-from cueword.evaluation.catalogue import BERT_LAYERS
+from cueword.core.settings import language, load
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read once, when huggingface_hub is imported
 
@@ -16,6 +16,11 @@ WEIGHTS = "model.safetensors"  # the older pytorch_model.bin is a pickle
 TOKENISERS = ("tokenizer.json", "vocab.txt")
 FILES = ("config.json", WEIGHTS, *TOKENISERS, "tokenizer_config.json", "special_tokens_map.json")
 NEEDED = f"config.json, {WEIGHTS}, tokenizer_config.json, and tokenizer.json or vocab.txt"
+DEFAULT_MODELS = {  # by language; each has 12 layers
+    "zh": ("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea"),
+    "en": ("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594"),
+    "other": ("google-bert/bert-base-multilingual-cased", "3f076fdb1ab68d5b2880cb87a0886f315b8146f8"),
+}
 
 
 @dataclass(frozen=True)
@@ -25,21 +30,28 @@ class BertSettings:
     layers: tuple[int, ...] = bounded((9, 10, 11, 12), min_length=1)
 
     def __post_init__(self) -> None:
-        if not self.model:
-            object.__setattr__(self, "model", "google-bert/bert-base-chinese")
-            object.__setattr__(self, "revision", "8f23c25b06e129b6c986331a13d8d025a92cf0ea")
-        if len(set(self.layers)) < len(self.layers) or not set(self.layers) <= set(BERT_LAYERS):
-            raise ValueError(f"layers must be different numbers from 1 to {BERT_LAYERS[-1]}, not {list(self.layers)}")
+        if len(set(self.layers)) < len(self.layers) or min(self.layers, default=1) < 1:
+            raise ValueError(f"layers must be different numbers from 1 up, not {list(self.layers)}")
 
     @property
     def folder(self) -> Path | None:
         """The user's own folder, if `model` names one."""
         path = Path(self.model).expanduser()
-        return path if path.is_dir() else None
+        return path if self.model and path.is_dir() else None
 
-    @property
-    def metrics(self) -> list[str]:
-        return [f"bertscore_l{layer}" for layer in self.layers]
+
+def bert_settings() -> BertSettings:
+    """Those of params.yaml, with the model and its revision filled in."""
+    settings = load("bertscore", BertSettings)
+    model = settings.model or DEFAULT_MODELS[language()][0]
+    return replace(
+        settings, model=model, revision=settings.revision or dict(DEFAULT_MODELS.values()).get(model, "main")
+    )
+
+
+def local_bert_files() -> dict[str, str]:
+    """For the stage's stamp, since DVC does not watch the user's own model folder."""
+    return _checksums(folder) if (folder := load("bertscore", BertSettings).folder) else {}
 
 
 def locate_bert(settings: BertSettings) -> Path:
@@ -60,13 +72,23 @@ def locate_bert(settings: BertSettings) -> Path:
 def bert_identity(settings: BertSettings, folder: Path) -> str:
     """What the signature records: the commit of a hub model, or the contents of a local one."""
     if settings.folder:
-        return f"local@{fingerprint({name: sha256(folder / name) for name in FILES if (folder / name).is_file()})}"
+        return f"local@{fingerprint(_checksums(folder))}"
     return f"{settings.model}@{folder.name}"  # the hub's cache names a snapshot after its commit
 
 
 def _is_whole(folder: Path) -> bool:
     present = {name for name in FILES if (folder / name).is_file()}
     return {"config.json", WEIGHTS} <= present and not present.isdisjoint(TOKENISERS)
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    paths = [folder.absolute() / name for name in FILES]
+    return {path.name: _sha256(path, path.stat().st_size, path.stat().st_ctime_ns) for path in paths if path.is_file()}
+
+
+@cache
+def _sha256(path: Path, *unchanged: int) -> str:
+    return sha256(path)
 
 
 def _fetch(settings: BertSettings) -> Path:
@@ -77,15 +99,15 @@ def _fetch(settings: BertSettings) -> Path:
         try:
             folder = Path(download(local_files_only=offline))
         except Exception as error:  # the hub's client passes on the errors of whichever HTTP library it uses
-            cause = type(error).__name__
+            cause = "\n".join(f"{type(each).__name__}: {each}" for each in (error, error.__cause__) if each)
         else:
             if _is_whole(folder):
                 return folder
-            cause = "files are missing"
+            cause = f"It lacks some of {NEEDED}"
     raise DownloadError(
         f"bertscore.model: {settings.model} is not a folder, and its revision {settings.revision} could not be "
-        f"downloaded ({cause}).\n"
-        "If you changed the model, set bertscore.revision to main. If Hugging Face is out of reach, set "
-        f"HF_ENDPOINT to a mirror; or fetch the model's {NEEDED} elsewhere, put them in a folder, and set "
-        "bertscore.model to that folder."
+        f"downloaded.\n{cause}\n"
+        "If Hugging Face is out of reach, set HF_ENDPOINT to a mirror, and HF_HUB_DISABLE_XET=1, without which the "
+        f"weights still come from Hugging Face's own servers. Or fetch the model's {NEEDED} elsewhere, put them in a "
+        "folder, and set bertscore.model to that folder."
     )

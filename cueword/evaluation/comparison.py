@@ -1,6 +1,6 @@
 """Compares the reports of two revisions. The result is plain JSON values, and holds no corpus text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,15 +8,17 @@ import pandas as pd
 from tqdm import tqdm
 
 from cueword.core.errors import CuewordError
-from cueword.evaluation.catalogue import METRICS
-from cueword.evaluation.estimators import Draws
+from cueword.evaluation.estimators import Draws, Mean
 from cueword.evaluation.gate import GateSettings, judge
+from cueword.evaluation.metric import Metric
+from cueword.evaluation.reports import Description, definition, shared_parts
 from cueword.evaluation.runs import Run
-from cueword.evaluation.scores import estimators, similarities
-from cueword.evaluation.signature import PARTS
 from cueword.evaluation.significance import Result, SignificanceSettings, correct, paired_test
 
+Finder = Callable[[str], Metric | None]  # the code here for the metric of that name
+
 CORRECTION = "Holm's method, over all of the gate's tests together, and for each other metric over its own"
+_PARTS = {"test_set": "test set", "bert": "BERT model", "vectors": "vector table", "code": "plug-in's code"}
 
 
 @dataclass(frozen=True)
@@ -26,40 +28,50 @@ class Snapshot:
     name: str
     commit: str | None  # None for the workspace
     params: dict[str, Any]
-    signature: dict[str, Any]
+    described: dict[str, Description]
     metrics: dict[Run, dict[str, float]]
     scores: dict[Run, pd.DataFrame]
+    stale: Sequence[str] = ()  # the stages that would have to run for its reports to be those of its parameters
+
+    @property
+    def signature(self) -> dict[str, Any]:
+        return shared_parts(self.described)
 
 
-def compare(before: Snapshot, after: Snapshot, settings: SignificanceSettings, gate: GateSettings) -> Result:
+def compare(
+    before: Snapshot, after: Snapshot, settings: SignificanceSettings, gate: GateSettings, find: Finder
+) -> Result:
     shared = [run for run in after.metrics if run in before.metrics]
     draws = settings.draws(max(map(len, after.scores.values()), default=0))
     changes = [
         change
         for run in tqdm(shared, desc="Testing", unit="run", disable=None, delay=1, leave=False)
-        for change in _changes(run, before, after, draws, settings.alpha)
+        for change in _changes(run, before, after, draws, settings.alpha, find)
     ]
     tested = [change for change in changes if "p" in change]
     correct(("gate" if change["metric"] in gate.margins else change["metric"], change) for change in tested)
     for change in tested:
         change["verdict"] = _verdict(change, settings.alpha)
+    old, new = before.signature, after.signature
+    stale = list(dict.fromkeys(_staleness(side) for side in (before, after) if side.stale))
     return {
-        "format_version": 1,
+        "format_version": 2,
         "before": {"name": before.name, "commit": before.commit},
         "after": {"name": after.name, "commit": after.commit},
+        "stale": {"before": list(before.stale), "after": list(after.stale)},
         "posts": draws.posts,
         "alpha": settings.alpha,
         "correction": CORRECTION,
         "parameters": changed_parameters(before.params, after.params),
         "signature": {
-            part: {"before": before.signature.get(part), "after": after.signature.get(part)}
-            for part in PARTS
-            if before.signature.get(part) != after.signature.get(part)
+            part: {"before": old.get(part), "after": new.get(part)}
+            for part in old | new
+            if old.get(part) != new.get(part)
         },
         "added": [run._asdict() for run in after.metrics if run not in shared],
         "dropped": [run._asdict() for run in before.metrics if run not in shared],
         "metrics": changes,
-        "gate": judge(changes, gate, settings.alpha, settings.resamples),
+        "gate": judge(changes, gate, settings.alpha, settings.resamples, stale),
     }
 
 
@@ -74,13 +86,15 @@ def changed_parameters(before: Mapping[str, Any], after: Mapping[str, Any]) -> l
 
 
 def most_changed(before: Snapshot, after: Snapshot, count: int) -> list[Result]:
-    """Rows of the per-post scores with another response: first those whose similarity to the references moved most."""
-    if before.signature["test_set"] != after.signature["test_set"]:
+    """Rows of the per-post scores with another response: first those whose score moved most."""
+    if before.signature.get("test_set") != after.signature.get("test_set"):
         return []
+    means = [name for name, each in after.described.items() if (each.test, each.better) == ("mean", "higher")]
     found = []
     for run in (run for run in after.scores if run in before.scores):
         old, new = before.scores[run], after.scores[run]
-        metric = next((m for m in similarities(new) if m in old and not _obstacle(m, before, after)), None)
+        comparable = (name for name in means if not _obstacle(name, run, before, after))
+        metric = next((name for name in comparable if (new[name] - old[name]).notna().all()), None)
         for row in new.index[old["response"] != new["response"]]:
             delta = round(float(new[metric][row] - old[metric][row]), 4) if metric else None
             found.append({**run._asdict(), "row": row, "metric": metric, "delta": delta})
@@ -90,38 +104,77 @@ def most_changed(before: Snapshot, after: Snapshot, count: int) -> list[Result]:
     return list(posts.values())[:count]
 
 
-def _changes(run: Run, before: Snapshot, after: Snapshot, draws: Draws, alpha: float) -> Iterator[Result]:
+def _changes(run: Run, before: Snapshot, after: Snapshot, draws: Draws, alpha: float, find: Finder) -> Iterator[Result]:
     old, new = before.metrics[run], after.metrics[run]
     same_posts = before.scores[run]["post"].tolist() == after.scores[run]["post"].tolist()
-    if not same_posts and before.signature["test_set"] == after.signature["test_set"]:
+    if not same_posts and before.signature.get("test_set") == after.signature.get("test_set"):
         raise CuewordError(f"the per-post scores of {run} do not match their signature; run `dvc repro` again")
-    sides = estimators(before.scores[run]), estimators(after.scores[run])
-    for metric in (metric for metric in METRICS if metric in old or metric in new):
-        change: Result = {**run._asdict(), "metric": metric, "before": old.get(metric), "after": new.get(metric)}
-        lacking = [side.name for side, values in ((before, old), (after, new)) if metric not in values]
-        if reason := f"{lacking[0]} lacks it" if lacking else _obstacle(metric, before, after):
+    for name, described in (before.described | after.described).items():
+        if name not in old and name not in new:
+            continue
+        change: Result = {**run._asdict(), "metric": name, "better": described.better}
+        change |= {"before": old.get(name), "after": new.get(name)}
+        if reason := _obstacle(name, run, before, after):
             yield change | {"verdict": "not comparable", "reason": reason}
-        elif METRICS[metric].tested:
-            test = paired_test(sides[0][metric], sides[1][metric], draws, alpha)
-            yield change | (test or {"verdict": "not comparable", "reason": "no post is rated on both sides"})
+        elif (test := _test(name, run, before, after, draws, alpha, find)) is not None:
+            yield change | (test or {"verdict": "not comparable", "reason": "no post has a score on both sides"})
         else:
-            delta = new[metric] - old[metric]
+            change |= {"reason": "this workspace lacks the code that scored it"} if described.test else {}
+            delta = new[name] - old[name]
             yield change | {"delta": delta, "verdict": "not tested" if delta else "unchanged"}
 
 
-def _obstacle(metric: str, before: Snapshot, after: Snapshot) -> str | None:
-    """Why two scores cannot be compared. Another test set is named alone, since the rest follows from it."""
-    parts = (part for part in METRICS[metric].depends_on if before.signature.get(part) != after.signature.get(part))
-    return next((f"the {PARTS[part]} differs" for part in parts), None)
+def _test(
+    name: str, run: Run, before: Snapshot, after: Snapshot, draws: Draws, alpha: float, find: Finder
+) -> Result | None:
+    """None if the metric has no test, or its test is in code that is not here."""
+    described = after.described[name]
+    # Else rounding alone would be a difference, where one side kept more digits.
+    kept = [side.described[name].decimals for side in (before, after)]
+    decimals = min((each for each in kept if each is not None), default=None)
+    old, new = (
+        side.scores[run] if kept[0] == kept[1] else side.scores[run].round(decimals) for side in (before, after)
+    )
+    try:
+        if described.test == "mean":
+            return paired_test(Mean(old[name].to_numpy()), Mean(new[name].to_numpy()), draws, alpha)
+        if (
+            described.test
+            and (metric := find(name))
+            and definition(metric).get("code") == described.signature.get("code")
+        ):
+            return paired_test(metric.estimator(old), metric.estimator(new), draws, alpha)
+    except (KeyError, IndexError):
+        raise CuewordError(f"the per-post scores of {run} lack a column of {name}; run `dvc repro` again") from None
+    return None
+
+
+def _obstacle(metric: str, run: Run, before: Snapshot, after: Snapshot) -> str | None:
+    """Why two scores cannot be compared. Only the first cause is named, since the rest often follow from it."""
+    if lacking := [
+        side.name for side in (before, after) if metric not in side.metrics[run] or metric not in side.described
+    ]:
+        return f"{lacking[0]} lacks it"
+    old, new = (side.described[metric].signature_of(run.system) for side in (before, after))
+    part = next((part for part in ("test_set", "definition", *old, *new) if old.get(part) != new.get(part)), None)
+    if part == "definition":
+        return f"its definition changed from “{old.get(part, '')}” to “{new.get(part, '')}”"
+    return part and f"the {_PARTS.get(part, part)} differs"
 
 
 def _verdict(change: Result, alpha: float) -> str:
     if change["p_adjusted"] > alpha:
-        return "not significant" if change["before"] != change["after"] else "unchanged"
-    moved, better = "higher" if change["delta"] > 0 else "lower", METRICS[change["metric"]].better
-    if better == "neither":
+        return "not significant" if change["delta"] else "unchanged"
+    moved = "higher" if change["delta"] > 0 else "lower"
+    if change["better"] == "neither":
         return moved
-    return "better" if moved == better else "worse"
+    return "better" if moved == change["better"] else "worse"
+
+
+def _staleness(side: Snapshot) -> str:
+    stages = ", ".join(side.stale[:5]) + (f" and {len(side.stale) - 5} more" if len(side.stale) > 5 else "")
+    remedy = "Compare with a commit that was made after `dvc repro`" if side.commit else "Run `dvc repro`"
+    return f"the reports of {side.name} are stale: what decides {stages} has changed since they were made. {remedy}"
 
 
 def _flatten(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

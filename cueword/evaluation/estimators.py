@@ -1,8 +1,8 @@
-"""The two forms that a metric takes over all test posts. Each knows its interval and its paired test."""
+"""The forms that a metric takes over all test posts. Each knows its interval and its paired test."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -39,6 +39,9 @@ class Draws:
         random = np.random.default_rng([self.seed, 1])
         return [random.integers(2, size=(size, self.posts), dtype=np.uint8) for size in self._sizes]
 
+    def of(self, posts: int) -> "Draws":
+        return self if posts == self.posts else replace(self, posts=posts)
+
     @property
     def _sizes(self) -> list[int]:
         return [min(BLOCK, self.resamples - start) for start in range(0, self.resamples, BLOCK)]
@@ -59,10 +62,11 @@ class Estimator(ABC):
 
 @dataclass(frozen=True)
 class Pooled(Estimator):
-    """A function of sums over posts, as means, perplexity and BLEU are. These suit the bootstrap."""
+    """A function of sums over posts, as perplexity and BLEU are. These suit the bootstrap."""
 
     counts: Array  # (posts, columns)
     formula: Callable[[Array], Array]  # (resamples, columns) of sums to (resamples,)
+    _kept: dict[Draws, Array] = field(default_factory=dict, init=False)
 
     @property
     def value(self) -> float:
@@ -80,12 +84,39 @@ class Pooled(Estimator):
         return _percentiles(deltas, alpha), max(_p_value(deltas - delta, delta), 0.5 ** (changed - 1))
 
     def _resampled(self, draws: Draws) -> Array:
-        return self.formula(np.concatenate([block @ self.counts for block in draws.bootstrap]))
+        if draws not in self._kept:  # a baseline is resampled once, however many systems are tested against it
+            self._kept[draws] = self.formula(np.concatenate([block @ self.counts for block in draws.bootstrap]))
+        return self._kept[draws]
 
 
-def ratio(numerators: Any, denominators: Any, then: Callable[[Array], Array] = np.asarray) -> Pooled:
-    counts = np.column_stack(np.broadcast_arrays(numerators, denominators)).astype(np.float64)
-    return Pooled(counts, lambda sums: then(sums[:, 0] / np.maximum(sums[:, 1], 1)))
+@dataclass(frozen=True)
+class Mean(Estimator):
+    scores: Array  # NaN for a post that has none, as one that nobody rated
+
+    @property
+    def posts(self) -> int:
+        return len(self._pooled.counts)
+
+    @property
+    def value(self) -> float:
+        return self._pooled.value
+
+    def interval(self, draws: Draws, alpha: float) -> Interval:
+        return self._pooled.interval(draws.of(self.posts), alpha)
+
+    def against(self, before: Self, draws: Draws, alpha: float) -> tuple[Interval, float]:
+        """Both must have the same posts, as `shared_with` leaves them."""
+        return self._pooled.against(before._pooled, draws.of(self.posts), alpha)
+
+    def shared_with(self, other: Self) -> Self:
+        """On the posts that both have, since a difference on other posts may be the posts' doing."""
+        lacking = np.isnan(other.scores)
+        return replace(self, scores=np.where(lacking, np.nan, self.scores)) if lacking.any() else self
+
+    @cached_property
+    def _pooled(self) -> Pooled:
+        scored = self.scores[~np.isnan(self.scores)]
+        return Pooled(scored[:, None], lambda sums: sums[:, 0] / len(scored))
 
 
 @dataclass(frozen=True)

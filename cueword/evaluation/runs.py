@@ -1,12 +1,15 @@
-"""A run is one system at one beam size."""
+"""What is evaluated: each run's responses to the held-out posts. A run is one system at one beam size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
 from cueword.core.tables import read_table
-from cueword.corpus.held_out import HeldOut
+from cueword.corpus.held_out import HeldOut, read_held_out
 
 
 class Run(NamedTuple):
@@ -17,17 +20,43 @@ class Run(NamedTuple):
         return f"{self.system}-{self.beam}"
 
 
-def runs_of(params: Mapping[str, Any]) -> list[Run]:
-    return [Run(system, f"beam{beam}") for system in params["systems"] for beam in params["beams"]]
+@dataclass(frozen=True)
+class Evaluation:
+    data: Path
+    split: str
+    test: HeldOut
+    outputs: dict[Run, dict[str, list[Any]]]  # by column: `response`, and whatever else the system can tell
+    measures: dict[str, dict[str, Any]]  # what each system measured of itself
+
+    @property
+    def responses(self) -> dict[Run, list[str]]:
+        return {run: columns["response"] for run, columns in self.outputs.items()}
+
+    @cached_property
+    def test_words(self) -> HeldOut:
+        words = read_held_out(self.data / "words", self.split)
+        require_posts(self.test, words.ids, "the segmented test set")
+        return words
+
+    @cached_property
+    def segment(self) -> Callable[[str], list[str]]:
+        from cueword.text.segmenter import Segmenter
+
+        segmenter = Segmenter(self.data / "segmenter")
+        return cache(lambda text: segmenter(" ".join(text.split())))
 
 
-def require_posts(held_out: HeldOut, post_ids: Sequence[str], source: object) -> None:
-    if list(post_ids) != held_out.ids:
+def read_evaluation(data: Path, split: str, systems: Iterable[str], beams: Sequence[int]) -> Evaluation:
+    test, outputs, measures = read_held_out(data / "pairs", split), {}, {}
+    for system in systems:
+        folder = data / "responses" / system
+        measures[system] = read_json(folder / "measures.json")
+        for run in (Run(system, f"beam{beam}") for beam in beams):
+            outputs[run] = read_table(path := folder / f"{run.beam}.parquet").to_pydict()
+            require_posts(test, outputs[run]["post_id"], path)
+    return Evaluation(data, split, test, outputs, measures)
+
+
+def require_posts(test: HeldOut, post_ids: Sequence[str], source: object) -> None:
+    if list(post_ids) != test.ids:
         raise CuewordError(f"{source} does not hold each scored post once and in order; run `dvc repro`")
-
-
-def read_responses(held_out: HeldOut, folder: Path, run: Run) -> dict[str, list[Any]]:
-    path = folder / run.system / f"{run.beam}.parquet"
-    columns: dict[str, list[Any]] = read_table(path).to_pydict()
-    require_posts(held_out, columns["post_id"], path)
-    return columns

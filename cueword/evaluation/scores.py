@@ -1,57 +1,110 @@
-"""A run's table of per-post scores, which git holds, and the metrics that follow from it alone."""
+"""Each metric's per-post statistics: as data/scores keeps them, and as the tables that git holds, with no text."""
 
 import io
-from collections import defaultdict
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import astuple
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cueword.evaluation.bleu import bleu
-from cueword.evaluation.catalogue import METRICS
-from cueword.evaluation.diversity import Distinct, TopShare
-from cueword.evaluation.estimators import Estimator, ratio
-from cueword.evaluation.sampled import Sampled
+from cueword.core.errors import CuewordError
+from cueword.core.files import fingerprint, read_json, remove, write_json
+from cueword.core.stamps import stamp
+from cueword.evaluation.metric import Metric
+from cueword.evaluation.runs import Evaluation, Run
+from cueword.evaluation.signature import Pseudonyms
 
-DECIMALS = 4
-HASHED = ("post", "response", "unigrams", "bigrams")
+Columns = dict[str, list[Any]]
+
+
+class ScoreStore:
+    """A file for each metric, named after all that decides it, so that no metric is measured twice."""
+
+    def __init__(self, folder: Path, evaluation: Evaluation, metrics: Iterable[Metric]) -> None:
+        self._folder, self._evaluation, self._names = folder, evaluation, Pseudonyms(evaluation.test)
+        self._files = {metric.name: folder / f"{metric.name}-{self._key(metric)}.json" for metric in metrics}
+
+    def has(self, metric: Metric) -> bool:
+        return self._files[metric.name].exists()
+
+    def measure(self, metric: Metric) -> None:
+        found = metric.measure(self._evaluation).items()
+        kept = {
+            str(run): self._columns(metric, each) if metric.tested else _number(metric, each) for run, each in found
+        }
+        write_json(self._files[metric.name], {run: each for run, each in kept.items() if each is not None})
+
+    def read(self, metric: Metric) -> dict[Run, Any]:
+        """Columns for each run that has the metric, or a number if it is not tested."""
+        kept = read_json(self._files[metric.name])
+        return {run: kept[str(run)] for run in self._evaluation.outputs if str(run) in kept}
+
+    def table(self, run: Run, statistics: Iterable[Columns]) -> pd.DataFrame:
+        """In the order of the posts' pseudonyms."""
+        responses = list(map(self._names.response, self._evaluation.responses[run]))
+        columns = {name: values for each in statistics for name, values in each.items()}
+        table = pd.DataFrame({"post": self._names.posts, "response": responses, **columns})
+        ragged_last = sorted(table, key=lambda name: name.endswith(".ngrams"))
+        return table[ragged_last].sort_values("post", ignore_index=True)
+
+    def tidy(self) -> None:
+        for path in set(self._folder.glob("*")) - set(self._files.values()):
+            remove(path)
+
+    def _key(self, metric: Metric) -> str:
+        code, evaluation = stamp(type(metric).__module__, __name__), self._evaluation
+        read = astuple(evaluation.test), metric.inputs(evaluation)
+        return fingerprint(type(metric).__qualname__, code, metric.signature(evaluation), read)
+
+    def _columns(self, metric: Metric, posts: Sequence[Any]) -> Columns | None:
+        if len(posts) != len(self._names.posts):
+            raise CuewordError(f"metric {metric.name}: it gave {len(posts)} scores for {len(self._names.posts)} posts")
+        if metric.is_mean:
+            scores = [None if score is None else _number(metric, score) for score in posts]
+            return {metric.name: scores} if any(score is not None for score in scores) else None
+        rows = [dict(self._statistics(metric, each)) for each in posts]
+        if any(row.keys() != rows[0].keys() for row in rows):
+            raise CuewordError(f"metric {metric.name}: `score` must give as many numbers for every post")
+        return {column: [row[column] for row in rows] for column in rows[0]}
+
+    def _statistics(self, metric: Metric, given: Any) -> Iterator[tuple[str, Any]]:
+        values = given if isinstance(given, list | tuple | np.ndarray) else [given]
+        for name, value in zip(metric.statistics or range(len(values)), values, strict=True):
+            hashed = name == "ngrams" and isinstance(value, Set)
+            yield f"{metric.name}.{name}", self._names.ngrams(value) if hashed else _number(metric, value)
+
+
+def rounded(number: float) -> float:
+    """Six digits, so that the last bits of a sum, which differ between machines, change no file."""
+    return float(f"{round(number, 10):.6g}") + 0.0  # adding 0.0 turns -0.0 into 0.0
+
+
+def holds_pseudonyms(column: str) -> bool:
+    return column in ("post", "response") or column.endswith(".ngrams")
 
 
 def to_text(scores: pd.DataFrame) -> str:
     return str(scores.to_csv(sep="\t", index=False, lineterminator="\n"))
 
 
-def from_text(text: str) -> pd.DataFrame:
+def from_text(text: str, renamed: Mapping[str, str] | None = None) -> pd.DataFrame:
     """Raises ValueError for text that is cut short or holds anything but numbers beside the pseudonyms."""
-    if not text.endswith("\n"):
+    if not text.endswith("\n") or len({line.count("\t") for line in text.splitlines()}) > 1:
         raise ValueError("it is cut short")
-    types = defaultdict(lambda: "float64", dict.fromkeys(HASHED, "str"))
-    return pd.read_csv(io.StringIO(text), sep="\t", dtype=types, keep_default_na=False)
+    table = pd.read_csv(io.StringIO(text), sep="\t", dtype=str, keep_default_na=False).rename(columns=renamed or {})
+    numbers = [column for column in table if not holds_pseudonyms(column)]
+    return table.assign(**table[numbers].replace("", "nan").astype(float))
 
 
-def similarities(scores: pd.DataFrame) -> list[str]:
-    """The columns that are a metric as they stand, its value being their mean."""
-    return [name for name in METRICS if name in scores]
-
-
-def estimators(scores: pd.DataFrame) -> dict[str, Estimator]:
-    words = scores["words"].to_numpy(np.float64)
-    found: dict[str, Estimator] = {
-        **{name: ratio(scores[name], 1) for name in similarities(scores)},
-        "bleu": bleu(scores),
-        "distinct_1": Distinct(scores["unigrams"].str.split().tolist(), words),
-        "distinct_2": Distinct(scores["bigrams"].str.split().tolist(), np.maximum(words - 1, 0)),
-        "top10_share": TopShare([[response] for response in scores["response"]], np.ones(len(scores))),
-        "echo_rate": ratio(scores["echo"], 1),
-        "unfinished_rate": ratio(scores["unfinished"], 1),
-        "mean_idf": ratio(scores["idf_sum"], scores["tokens"]),
-        "mean_length": ratio(words, 1),
-        "mean_vocabulary": ratio(scores["vocabulary_sum"], scores["steps"]),
-    }
-    if "loss" in scores:
-        found["perplexity"] = ratio(scores["loss"], scores["target_tokens"], then=np.exp)
-    if "ratings" in scores:  # each post weighs the same, however many raters it had
-        raters = scores["ratings"].where(scores["ratings"] > 0)
-        means = {name: (scores[f"{name}_sum"] / raters).to_numpy() for name in ("sensibleness", "specificity")}
-        means["ssa"] = (means["sensibleness"] + means["specificity"]) / 2
-        found |= {name: Sampled(mean) for name, mean in means.items()}
-    return found
+def _number(metric: Metric, value: Any) -> float:
+    if isinstance(value, Integral | np.bool_):
+        return int(value)
+    if not (isinstance(value, Real) and math.isfinite(value)):
+        what = value if isinstance(value, Real) else f"a {type(value).__name__}"  # text would end up in logs
+        hint = "For several numbers, define `combine`; to leave a post out, return None" if metric.is_mean else ""
+        raise CuewordError(f"metric {metric.name}: it gave {what} where a finite number is needed. {hint}".strip())
+    return rounded(float(value)) if metric.decimals is None else round(float(value), metric.decimals) + 0.0

@@ -1,37 +1,19 @@
-"""What scores were measured with, and names for texts that match across commits without showing the texts."""
+"""The identity of a test set, and names for its texts that match across commits without showing the texts."""
 
 import hashlib
 import hmac
 import json
 from base64 import urlsafe_b64encode
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from cueword.core.files import fingerprint
-from cueword.core.tables import read_batches, read_table
 from cueword.corpus.held_out import HeldOut
 
-FORMAT_VERSION = 1  # of the signature and of the per-post scores beside it
 
-PARTS = {
-    "test_set": "test set",
-    "bert": "BERT model",
-    "vectors": "vector table",
-    "tokenisation": "tokenisation",
-    "vocabulary": "vocabulary",
-}
-
-
-def signature(test: HeldOut, words: HeldOut, bert: str, vectors: Path, vocabulary: Path) -> dict[str, Any]:
-    """Contents are hashed, not files, whose bytes change with the version of pyarrow."""
-    return {
-        "format_version": FORMAT_VERSION,
-        "test_set": fingerprint(_contents(test)),
-        "bert": bert,
-        "vectors": _vectors_hash(vectors),
-        "tokenisation": fingerprint(_contents(words)),
-        "vocabulary": fingerprint(read_table(vocabulary, ["text", "continues", "df"]).to_pydict()),
-    }
+def contents(test: HeldOut) -> list[Any]:
+    """What is hashed, since a file's bytes change with the version of pyarrow. An empty context adds nothing."""
+    examples = zip(test.posts, test.references, test.contexts, strict=True)
+    return sorted([post, sorted(references), *context] for post, references, context in examples)
 
 
 class Pseudonyms:
@@ -39,29 +21,16 @@ class Pseudonyms:
 
     def __init__(self, test: HeldOut) -> None:
         # The label keeps the key apart from the signature's hash of the same contents.
-        self._key = hashlib.sha256(json.dumps(["pseudonyms", _contents(test)]).encode()).digest()
-
-    def post(self, text: str) -> str:
-        return self._name(["post", text], 8)
+        self._key = hashlib.sha256(json.dumps(["pseudonyms", contents(test)]).encode()).digest()
+        examples = zip(test.posts, test.contexts, strict=True)
+        self.posts = [self._name(["post", post, *context], 8) for post, context in examples]
 
     def response(self, text: str) -> str:
         return self._name(["response", text], 8)
 
-    def ngrams(self, ngrams: list[tuple[str, ...]]) -> str:
+    def ngrams(self, ngrams: Iterable[Sequence[str]]) -> str:
         """A sorted set, so the order of the words is lost. 30 bits each: there are many, and a clash costs little."""
         return " ".join(sorted({self._name(["ngram", *ngram], 5) for ngram in ngrams}))
 
     def _name(self, parts: list[str], length: int) -> str:
         return urlsafe_b64encode(hmac.digest(self._key, json.dumps(parts).encode(), "sha256"))[:length].decode()
-
-
-def _contents(test: HeldOut) -> list[Any]:
-    return sorted(zip(test.posts, map(sorted, test.references), strict=True))
-
-
-def _vectors_hash(path: Path) -> str:
-    words, numbers = hashlib.sha256(), hashlib.sha256()
-    for batch in read_batches(path):
-        words.update("".join(f"{word}\n" for word in batch["word"].to_pylist()).encode())
-        numbers.update(batch["vector"].flatten().to_numpy().astype("<f4").tobytes())
-    return fingerprint(words.hexdigest(), numbers.hexdigest())

@@ -1,18 +1,19 @@
 """Intervals, paired tests and their correction. None of them sees the noise between training seeds."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
 from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
-from cueword.evaluation.estimators import Draws, Estimator
+from cueword.evaluation.estimators import Draws, Estimator, Mean
+from cueword.evaluation.reports import Description
 from cueword.evaluation.runs import Run
-from cueword.evaluation.sampled import Sampled
+from cueword.evaluation.scores import rounded
 
 Result = dict[str, Any]
 
@@ -28,42 +29,39 @@ class SignificanceSettings:
         return Draws(posts, self.resamples, self.seed)
 
 
-def rounded(number: float) -> float:
-    """Six digits, so that the last bits of a sum, which differ between machines, change no file."""
-    return float(f"{round(number, 10):.6g}") + 0.0  # adding 0.0 turns -0.0 into 0.0
-
-
 def paired_test(before: Estimator, after: Estimator, draws: Draws, alpha: float) -> Result:
     """Empty if no post has a score on both sides."""
     sample = {}
-    if isinstance(before, Sampled) and isinstance(after, Sampled):
+    if isinstance(before, Mean) and isinstance(after, Mean):
         before, after = before.shared_with(after), after.shared_with(before)
         if not after.posts:
             return {}
-        sample = {"posts": after.posts}
+        sample = {"posts": after.posts} if after.posts < draws.posts else {}
     (low, high), p = after.against(before, draws, alpha)
     found = {"delta": after.value - before.value, "delta_low": low, "delta_high": high, "p": p}
     return {key: rounded(number) for key, number in found.items()} | sample
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjust p-values so that the chance of any false finding among them is at most alpha."""
-    order = np.argsort(p_values, kind="stable")
-    stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
-    return [min(float(p), 1.0) for p in stepped[np.argsort(order)]]
-
-
 def correct(tests: Iterable[tuple[str, Result]]) -> None:
-    """Give each result its `p_adjusted`, within the family that is named beside it."""
+    """Give each result its `p_adjusted` by Holm's method, within the family that is named beside it."""
+    from statsmodels.stats.multitest import multipletests  # slow to import
+
     families: dict[str, list[Result]] = defaultdict(list)
     for family, result in tests:
         families[family].append(result)
+    gc.freeze()  # each call collects garbage, which takes long over all that is imported
     for results in families.values():
-        for result, adjusted in zip(results, holm([result["p"] for result in results]), strict=True):
-            result["p_adjusted"] = rounded(adjusted)
+        for result, p in zip(results, multipletests([each["p"] for each in results], method="holm")[1], strict=True):
+            result["p_adjusted"] = rounded(p)
+    gc.unfreeze()
 
 
-def significance(runs: Mapping[Run, Mapping[str, Estimator]], posts: int, settings: SignificanceSettings) -> Result:
+def significance(
+    runs: Mapping[Run, Mapping[str, Estimator]],
+    metrics: Mapping[str, Description],
+    posts: int,
+    settings: SignificanceSettings,
+) -> Result:
     """Every score with its interval, and its test against the baseline's at the same beam."""
     if all(run.system != settings.baseline for run in runs):
         raise CuewordError(f"significance.baseline: {settings.baseline} is not one of `systems`")
@@ -76,7 +74,12 @@ def significance(runs: Mapping[Run, Mapping[str, Estimator]], posts: int, settin
         for metric, estimator in estimators.items():
             low, high = estimator.interval(draws, settings.alpha)
             results[metric] = {"value": rounded(estimator.value), "low": rounded(low), "high": rounded(high)}
-            if metric in baseline and (test := paired_test(baseline[metric], estimator, draws, settings.alpha)):
+            alike = metrics[metric].signature_of(run.system) == metrics[metric].signature_of(settings.baseline)
+            if (
+                alike
+                and metric in baseline
+                and (test := paired_test(baseline[metric], estimator, draws, settings.alpha))
+            ):
                 results[metric] |= test
                 tests.append((metric, results[metric]))
     correct(tests)

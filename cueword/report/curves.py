@@ -1,15 +1,14 @@
 """The numbers behind every figure. The page draws these tables, and DVC plots them from CSV."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from cueword.core.files import write_text
-from cueword.core.tables import read_table
-from cueword.report.run import Lineup, responses_file
-from cueword.report.scoreboard import HUNDREDFOLD, Table
+from cueword.evaluation.runs import Evaluation, Run
+from cueword.report.scoreboard import Table, scaled
 
 COMPARABLE = "S2SA and CWDSV"  # the panel of the models whose losses are all âˆ’log p(response | post)
 
@@ -17,9 +16,7 @@ COMPARABLE = "S2SA and CWDSV"  # the panel of the models whose losses are all âˆ
 def differences(headline: Table) -> pd.DataFrame:
     parts = ["delta", "delta_low", "delta_high"]
     rows = [
-        [cell.metric, system, beam]
-        + [cell.score[part] * (100 if cell.metric in HUNDREDFOLD else 1) for part in parts]
-        + [cell.score["p_adjusted"]]
+        [cell.name, system, beam, *(scaled(cell.metric, cell.score[part]) for part in parts), cell.score["p_adjusted"]]
         for beam, systems in headline.rows.items()
         for system, cells in systems.items()
         for cell in cells
@@ -32,7 +29,7 @@ def cost(measures: Mapping[str, Any]) -> pd.DataFrame:
     rows = [
         {"system": system, **point}
         for system, measured in measures.items()
-        for point in sorted(measured["cost"], key=lambda point: point["beam"])
+        for point in sorted(measured["cost"] or [], key=lambda point: point["beam"])
     ]
     return pd.DataFrame(rows, columns=["system", "beam", "flops", "activations", "posts"])
 
@@ -47,26 +44,26 @@ def accuracy(measures: Mapping[str, Any], steps: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["system", "step", "top1", "top5", "count"])
 
 
-def vocabulary(responses: Path, lineup: Lineup, steps: int) -> pd.DataFrame:
+def vocabulary(evaluation: Evaluation, beams: Sequence[int], steps: int) -> pd.DataFrame:
     """The mean number of ids on offer at each step, over the responses that reach it."""
     rows = []
-    for beam in lineup.beams:
-        for system in lineup.systems:
-            table = read_table(responses_file(responses, system, beam), ["vocabulary_sizes"])
-            by_step = pd.DataFrame(dict(enumerate(sizes[:steps], 1)) for sizes in table.column(0).to_pylist())
+    for beam in beams:
+        for system in evaluation.measures:
+            offered = evaluation.outputs[Run(system, f"beam{beam}")].get("vocabulary_sizes", [])
+            by_step = pd.DataFrame(dict(enumerate(sizes[:steps], 1)) for sizes in offered)
             rows += [[f"beam {beam}", system, step, sizes.mean(), sizes.count()] for step, sizes in by_step.items()]
     return pd.DataFrame(rows, columns=["panel", "system", "step", "vocabulary", "posts"])
 
 
-def learning(histories: Mapping[str, Any], lineup: Lineup) -> pd.DataFrame:
+def learning(histories: Mapping[str, Any], models: Mapping[str, Any]) -> pd.DataFrame:
     """Models share a panel only where their losses measure the same thing."""
     rows = [
-        {**epoch, "model": model, "panel": _loss_family(lineup.models[model], epoch["phase"])}
+        {**epoch, "model": model, "panel": _loss_family(models[model], epoch["phase"])}
         for model, history in histories.items()
         for epoch in history
     ]
     columns = ["panel", "model", "phase", "epoch", "step", "train_loss", "valid_loss", "recall", "best"]
-    table = pd.DataFrame(rows, columns=columns).astype({"train_loss": float, "recall": float})
+    table = pd.DataFrame(rows, columns=columns).astype({"train_loss": float, "recall": float, "best": bool})
     kept = table[table["best"]].groupby(["model", "phase"]).tail(1).index
     return table.drop(columns="best").assign(kept=table.index.isin(kept))
 
@@ -81,7 +78,8 @@ def recall_change(learning: pd.DataFrame) -> pd.DataFrame:
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     # DVC fails on a file with no rows, so an empty table gets a blank one, which the templates skip.
     filled = table if len(table) else table.reindex([0])
-    write_text(path, filled.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+    # Four digits are more than a plot shows, and the rest differ between CPUs.
+    write_text(path, filled.to_csv(index=False, float_format="%.4g", lineterminator="\n"))
 
 
 def _loss_family(model: Mapping[str, Any], phase: str) -> str:
@@ -89,5 +87,5 @@ def _loss_family(model: Mapping[str, Any], phase: str) -> str:
         return "Reverse models"
     if model["method"] in ("s2sa", "cwdsv"):
         return COMPARABLE
-    name = str(model["method"]).upper().replace("_", "-")
+    name = str(model["method"]).rpartition(":")[2].upper().replace("_", "-")
     return name if phase == "main" else f"{name}, {phase} phase"

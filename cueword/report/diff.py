@@ -51,19 +51,21 @@ def print_terminal(diff: Result) -> None:
 def to_markdown(diff: Result) -> str:
     blocks: list[str] = []
     for section in _sections(diff):
-        blocks += [f"{'###' if blocks else '##'} {_markdown(section.title)}", *map(_markdown, section.notes)]
+        blocks += [f"{'###' if blocks else '##'} {markdown_text(section.title)}", *map(markdown_text, section.notes)]
         if section.rows:
             rows = [section.header, ["---"] * len(section.header), *section.rows]
-            blocks.append("\n".join(f"| {' | '.join(map(_markdown, row))} |" for row in rows))
+            blocks.append("\n".join(f"| {' | '.join(map(markdown_text, row))} |" for row in rows))
     return "\n\n".join(blocks)
 
 
 def _sections(diff: Result) -> Iterator[Section]:
     changes = diff["metrics"]
-    notes = [f"{side.capitalize()}: {_names(diff[side])}." for side in ("added", "dropped") if diff[side]]
-    for reason in dict.fromkeys(change["reason"] for change in changes if "reason" in change):
-        metrics = dict.fromkeys(change["metric"] for change in changes if change.get("reason") == reason)
-        notes.append(f"Not comparable, because {reason}: {', '.join(metrics)}.")
+    notes = [f"The reports of {diff[side]['name']} are stale." for side, stages in diff["stale"].items() if stages]
+    notes += [f"{side.capitalize()}: {_names(diff[side])}." for side in ("added", "dropped") if diff[side]]
+    explained = [change for change in changes if "reason" in change and change["verdict"] != "unchanged"]
+    for verdict, reason in dict.fromkeys((change["verdict"], change["reason"]) for change in explained):
+        metrics = dict.fromkeys(change["metric"] for change in explained if change["reason"] == reason)
+        notes.append(f"{verdict.capitalize()}, because {reason}: {', '.join(metrics)}.")
     runs = [(name, list(run)) for name, run in groupby(changes, lambda change: _names([change]))]
     if same := [name for name, run in runs if all(change["verdict"] == "unchanged" for change in run)]:
         notes.append(f"No metric changed: {', '.join(same)}.")
@@ -72,11 +74,11 @@ def _sections(diff: Result) -> Iterator[Section]:
             f"Paired tests on {diff['posts']} posts, with {100 * (1 - diff['alpha']):g}% intervals. p is adjusted by "
             f"{diff['correction']}. The tests do not see the noise between training seeds."
         )
-    if rated := sorted(
-        {change["posts"] for change in changes if "posts" in change and change["verdict"] != "unchanged"}
-    ):
-        posts = str(rated[0]) if len(rated) == 1 else f"{rated[0]} to {rated[-1]}"
-        notes.append(f"A change in ratings is measured on the {posts} posts that are rated on both sides.")
+    if partial := [change for change in changes if "posts" in change and change["verdict"] != "unchanged"]:
+        counts = sorted({change["posts"] for change in partial})
+        posts = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+        names = ", ".join(dict.fromkeys(change["metric"] for change in partial))
+        notes.append(f"A change in {names} is measured on the {posts} posts that have a score on both sides.")
     yield Section(f"{_side(diff['before'])} → {_side(diff['after'])}", notes)
 
     rows = [[Quoted(each["key"]), _setting(each, "before"), _setting(each, "after")] for each in diff["parameters"]]
@@ -95,7 +97,7 @@ def _sections(diff: Result) -> Iterator[Section]:
             title, [], ["System", "Post", "Before", "After", "Change"], list(map(_example, diff["responses"]))
         )
 
-    yield Section(f"Gate: {'passed' if diff['gate']['passed'] else 'failed'}", diff["gate"]["reasons"])
+    yield Section(f"Gate: {diff['gate']['outcome']}", diff["gate"]["reasons"])
 
 
 def _side(side: Result) -> str:
@@ -131,7 +133,7 @@ def _example(change: Result) -> list[str]:
     return [_names([change]), *(Quoted(change[key]) for key in ("post", "before", "after")), moved]
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
     if isinstance(text, Quoted):
         return code_span(text)
     return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", visible(text))

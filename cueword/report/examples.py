@@ -1,12 +1,9 @@
 """The case study: the first held-out posts, which nobody chose, with every system's response."""
 
-from dataclasses import dataclass, field
-from itertools import zip_longest
-from pathlib import Path
+from dataclasses import dataclass
+from typing import Any
 
-from cueword.core.errors import CuewordError
-from cueword.core.tables import read_table
-from cueword.report.run import Lineup, responses_file
+from cueword.evaluation.runs import Evaluation
 
 
 @dataclass(frozen=True)
@@ -16,26 +13,23 @@ class Response:
 
 
 @dataclass(frozen=True)
-class Example:
+class Case:
+    context: list[str]
     post: str
-    references: list[str] = field(default_factory=list)
-    responses: dict[str, Response] = field(default_factory=dict)
+    references: list[str]
+    responses: dict[str, Response]
 
 
-def first_examples(pairs: Path, responses: Path, lineup: Lineup, count: int) -> list[Example]:
-    """Responses are those of the widest beam."""
-    examples: dict[str, Example] = {}
-    for pair in read_table(pairs, ["post_id", "post", "response"]).to_pylist():
-        examples.setdefault(pair["post_id"], Example(pair["post"])).references.append(pair["response"])
-    chosen = list(examples)[:count]
+def first_cases(evaluation: Evaluation, beam: int, count: int) -> list[Case]:
+    test = evaluation.test
+    outputs = {run.system: columns for run, columns in evaluation.outputs.items() if run.beam == f"beam{beam}"}
+    return [
+        Case(*texts, {system: _response(columns, row) for system, columns in outputs.items()})
+        for row, texts in enumerate(zip(test.contexts, test.posts[:count], test.references, strict=False))
+    ]
 
-    for system in lineup.systems:
-        path = responses_file(responses, system, lineup.beams[-1])
-        rows = read_table(path, ["post_id", "spans", "ids", "cues", "finished"]).slice(0, count).to_pylist()
-        if [row["post_id"] for row in rows] != chosen:
-            raise CuewordError(f"{path} answers other posts than those of {pairs}; run `dvc repro`")
-        for row in rows:
-            steps = zip_longest(row["spans"], row["ids"], row["cues"][: len(row["ids"])])
-            spans = [(text, token == cue) for text, token, cue in steps]
-            examples[row["post_id"]].responses[system] = Response(spans, row["finished"])
-    return [examples[post_id] for post_id in chosen]
+
+def _response(columns: dict[str, list[Any]], row: int) -> Response:
+    if "says_cue" not in columns:
+        return Response([(columns["response"][row], False)], finished=True)
+    return Response(list(zip(columns["spans"][row], columns["says_cue"][row], strict=True)), columns["finished"][row])

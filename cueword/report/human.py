@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cueword.evaluation.catalogue import RATED
-from cueword.report.run import Lineup, Scores
+from cueword.evaluation.metric import HUMAN
+from cueword.report.results import Scores
 from cueword.report.scoreboard import Table, tabulate
 
 UNEVEN = 0.1  # a rater's share of the ratings may differ by this much between systems without remark
@@ -44,7 +44,7 @@ class Human:
         return found
 
 
-def human_evaluation(scores: Scores, lineup: Lineup) -> Human | None:
+def human_evaluation(scores: Scores) -> Human | None:
     if not (coverage := scores.significance.get("ratings")):
         return None
-    return Human(tabulate(scores, replace(lineup, beams=[coverage["beam"]]), RATED), coverage)
+    return Human(tabulate(replace(scores, beams=[coverage["beam"]]), scores.groups[HUMAN]), coverage)

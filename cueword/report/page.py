@@ -8,14 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 
 from cueword.core.errors import CuewordError
 from cueword.core.escaping import code_span
-from cueword.evaluation.catalogue import METRICS, RATED
+from cueword.evaluation.metric import HUMAN
 from cueword.report import charts
 from cueword.report.curves import COMPARABLE, recall_change
-from cueword.report.examples import Example
+from cueword.report.diff import markdown_text
+from cueword.report.examples import Case
 from cueword.report.human import human_evaluation
 from cueword.report.palette import Look, looks
-from cueword.report.run import Lineup, Scores
-from cueword.report.scoreboard import SHARES, SIMILARITIES, tabulate
+from cueword.report.results import Scores
+from cueword.report.scoreboard import tabulate
 from cueword.report.settings import ReportSettings
 from cueword.report.verdict import judge
 
@@ -25,8 +26,8 @@ class Report:
     """Numbers and names, all of which may go into git. Only `page` is given text of the corpus."""
 
     settings: ReportSettings
-    lineup: Lineup
     scores: Scores
+    owners: dict[str, str]  # for each trained model, the system whose colour it takes
     curves: dict[str, pd.DataFrame]
     cleaning: dict[str, Any]
     checks: dict[str, list[dict[str, Any]]]
@@ -34,30 +35,28 @@ class Report:
     def summary(self) -> str:
         return self._fill("summary.md")
 
-    def page(self, examples: list[Example], rating_faults: list[dict[str, Any]]) -> str:
-        colours = looks(self.lineup.systems, self.scores.baseline)
-        wording = ["bleu", *SHARES]
-        others = [name for name in METRICS if name not in [*SIMILARITIES, *wording, *RATED]]
+    def page(self, examples: list[Case], rating_faults: list[dict[str, Any]]) -> str:
+        colours = looks(self.scores.systems, self.scores.baseline)
+        tables = {title: tabulate(self.scores, names) for title, names in self.scores.groups.items() if title != HUMAN}
         return self._fill(
             "index.html",
             looks=colours,
             figures=self._figures(colours),
             recall=recall_change(self.curves["learning"]).to_dict("index"),
-            similarity=tabulate(self.scores, self.lineup, SIMILARITIES),
-            wording=tabulate(self.scores, self.lineup, wording),
-            others=tabulate(self.scores, self.lineup, others),
+            tables={title: table for title, table in tables.items() if table.metrics},
             examples=examples,
             rating_faults=rating_faults,
         )
 
     def _figures(self, colours: dict[str, Look]) -> dict[str, list[charts.Panel]]:
         cost, accuracy = self.curves["cost"], self.curves["accuracy"]
-        model_colours = {model: colours[self.lineup.owner(model)] for model in self.lineup.models}
+        model_colours = {model: colours[system] for model, system in self.owners.items()}
         families = sorted(self.curves["learning"].groupby("panel", sort=False), key=lambda pair: pair[0] != COMPARABLE)
         return {
             "cost": [
-                charts.lines("FLOPs per post", cost, colours, "beam", "flops"),
-                charts.lines("Activations per post", cost, colours, "beam", "activations"),
+                charts.lines(f"{label} per post", cost, colours, "beam", label.lower())
+                for label in ("FLOPs", "Activations")
+                if len(cost)
             ],
             "vocabulary": [
                 charts.lines(f"Mean vocabulary at {beam}", sizes, colours, "step", "vocabulary", log=True)
@@ -80,11 +79,12 @@ class Report:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        environment.globals.update(METRICS=METRICS, SHARES=SHARES)
-        environment.filters.update(code=code_span, thousands="{:,}".format, percent="{:.1%}".format)
-        headline = tabulate(self.scores, self.lineup, self.settings.headline)
+        environment.filters.update(
+            code=code_span, plain=markdown_text, thousands="{:,}".format, percent="{:.1%}".format
+        )
+        headline = tabulate(self.scores, self.settings.headline)
         if missing := [name for name in self.settings.headline if name not in headline.metrics]:
-            raise CuewordError(f"report.headline names {missing[0]}, which was not computed; choose another metric")
+            raise CuewordError(f"report.headline names {missing[0]}, which no system has; choose another metric")
         verdict = judge(headline, self.scores.significance["posts"], self.scores.split, self.settings.min_posts)
-        values |= {"headline": headline, "verdict": verdict, "human": human_evaluation(self.scores, self.lineup)}
+        values |= {"headline": headline, "verdict": verdict, "human": human_evaluation(self.scores)}
         return environment.get_template(template).render(vars(self), **values)

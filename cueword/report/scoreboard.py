@@ -4,20 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from cueword.evaluation.catalogue import METRICS
-from cueword.report.run import Lineup, Scores
+from cueword.evaluation.reports import Description
+from cueword.report.results import Scores
 
 Outcome = Literal["better", "worse", "different"]
-
-SIMILARITIES = [name for name in METRICS if name.startswith(("bertscore_", "embedding_"))]
-SHARES = ["distinct_1", "distinct_2", "top10_share", "echo_rate", "unfinished_rate"]
-COUNTS = ["flops", "activations"]
-HUNDREDFOLD = {*SIMILARITIES, "bleu", *SHARES}
 
 
 @dataclass(frozen=True)
 class Cell:
-    metric: str
+    name: str
+    metric: Description
     score: dict[str, float]
     alpha: float
 
@@ -26,7 +22,7 @@ class Cell:
         """How it differs from the baseline, if the corrected test says that it does."""
         if self.score.get("p_adjusted", 1.0) >= self.alpha:
             return None
-        if (better := METRICS[self.metric].better) == "neither":
+        if (better := self.metric.better) == "neither":
             return "different"
         return "better" if (self.score["delta"] > 0) == (better == "higher") else "worse"
 
@@ -36,38 +32,48 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    metrics: list[str]
+    metrics: dict[str, Description]
     rows: dict[int, dict[str, list[Cell | None]]]  # by beam, then system; a cell per metric
+
+    @property
+    def legend(self) -> dict[str, str]:
+        """The labels of the metrics that each description explains."""
+        labels: dict[str, list[str]] = {}
+        for metric in self.metrics.values():
+            labels.setdefault(metric.description, []).append(metric.label)
+        return {", ".join(alike): description for description, alike in labels.items()}
 
     def cells(self, metric: str | None = None) -> list[Cell]:
         cells = [cell for systems in self.rows.values() for row in systems.values() for cell in row if cell]
-        return [cell for cell in cells if metric in (None, cell.metric)]
+        return [cell for cell in cells if metric in (None, cell.name)]
 
     def place(self, cell: Cell, part: str) -> str:
         """Where a difference lies on its column's axis, which has zero in the middle."""
         parts = ("delta", "delta_low", "delta_high")
-        reach = max(abs(each.score.get(key, 0.0)) for each in self.cells(cell.metric) for key in parts)
+        reach = max(abs(each.score.get(key, 0.0)) for each in self.cells(cell.name) for key in parts)
         return f"{50 + 46 * cell.score[part] / (reach or 1):.1f}%"
 
 
-def tabulate(scores: Scores, lineup: Lineup, metrics: Iterable[str]) -> Table:
+def tabulate(scores: Scores, metrics: Iterable[str]) -> Table:
     """A table of those of `metrics` that some system has."""
-    found = {beam: {system: scores.at(system, beam) for system in lineup.systems} for beam in lineup.beams}
+    found = {beam: {system: scores.at(system, beam) for system in scores.systems} for beam in scores.beams}
     present = {name for systems in found.values() for score in systems.values() for name in score}
-    names = [name for name in metrics if name in present]
+    columns, alpha = {name: scores.described[name] for name in metrics if name in present}, scores.significance["alpha"]
 
     def row(score: dict[str, dict[str, float]]) -> list[Cell | None]:
-        return [Cell(name, score[name], scores.significance["alpha"]) if name in score else None for name in names]
+        return [Cell(name, metric, score[name], alpha) if name in score else None for name, metric in columns.items()]
 
-    return Table(names, {beam: {name: row(score) for name, score in each.items()} for beam, each in found.items()})
+    return Table(columns, {beam: {name: row(score) for name, score in each.items()} for beam, each in found.items()})
 
 
-def shown(metric: str, value: float, signed: bool = False) -> str:
-    if metric in COUNTS:
+def scaled(metric: Description, value: float) -> float:
+    return value * 100 if metric.style in ("hundredfold", "percent") else value
+
+
+def shown(metric: Description, value: float, signed: bool = False) -> str:
+    if metric.style == "count":
         return abbreviated(value)
-    digits = 0 if metric == "mean_vocabulary" else 1 if metric in (*SHARES, "perplexity") else 2
-    scaled = value * 100 if metric in HUNDREDFOLD else value
-    return f"{scaled:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
+    return f"{scaled(metric, value):{'+' if signed else ''}z,.{metric.digits}f}".replace("-", "−")
 
 
 def abbreviated(count: float) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from statistics import median
 
-from cueword.evaluation.catalogue import METRICS
 from cueword.report.scoreboard import Outcome, Table, shown
 
 SEEDS = "No test here sees the noise between training seeds: another seed may change the order."
@@ -47,17 +46,17 @@ def _differences(headline: Table, system: str, outcome: Outcome) -> list[str]:
     for beam, rows in headline.rows.items():
         for cell in rows[system]:
             if cell and cell.outcome == outcome:
-                sizes[cell.metric].append(f"{cell.show('delta')} at beam {beam}")
-    return [f"{METRICS[metric].label} ({', '.join(found)})" for metric, found in sizes.items() if found]
+                sizes[cell.name].append(f"{cell.show('delta')} at beam {beam}")
+    return [f"{headline.metrics[metric].label} ({', '.join(found)})" for metric, found in sizes.items() if found]
 
 
 def _resolution(headline: Table) -> list[str]:
-    metric = headline.metrics[0]
-    tested = [cell.score for cell in headline.cells(metric) if "delta" in cell.score]
+    name, metric = next(iter(headline.metrics.items()))
+    tested = [cell.score for cell in headline.cells(name) if "delta" in cell.score]
     if not tested:
         return []
     margin = shown(metric, median((score["delta_high"] - score["delta_low"]) / 2 for score in tested))
     return [
-        f"A difference in {METRICS[metric].label} is typically known to within ±{margin}; "
+        f"A difference in {metric.label} is typically known to within ±{margin}; "
         "one that is not significant may still be real."
     ]

@@ -13,14 +13,14 @@ from dvc.repo import Repo
 from cueword.core.errors import CuewordError
 from cueword.core.files import publishing, sha256
 from cueword.core.settings import load, read_params
-from cueword.corpus.held_out import read_held_out
+from cueword.corpus.held_out import HeldOut
 from cueword.evaluation.ratings.faults import describe
 from cueword.evaluation.ratings.handout import new_items, next_round, write_round
 from cueword.evaluation.ratings.keys import Item, read_keys
 from cueword.evaluation.ratings.reading import SKIPPED_SUFFIXES, sheet_files
 from cueword.evaluation.ratings.returns import Returns, read_returns
 from cueword.evaluation.ratings.settings import RatingSettings
-from cueword.evaluation.runs import Run, read_responses
+from cueword.workspace.metrics import read_runs
 from cueword.workspace.repo import DATA, open_project
 
 SHEETS, KEYS = DATA / "ratings", DATA / "rating_keys"
@@ -30,10 +30,11 @@ def hand_out(again: bool) -> None:
     """With `again`, rows that were handed out and are still unrated come once more."""
     with open_project() as repo:
         settings = load("ratings", RatingSettings)
-        posts, said = _responses(settings)
+        test, said = _responses(settings)
         returns = read_returns(sheet_files(SHEETS), _keys())
         turn = next_round(SHEETS, KEYS)
-        if items := new_items(posts, said, returns.answered() if again else returns.items, settings, turn):
+        given = {code: returns.items[code] for code in returns.answered()} if again else returns.items
+        if items := new_items(test, said, given, settings, turn):
             write_round(items, SHEETS, KEYS / f"key-{turn}.json")
         _track(repo, returns)
     for sheet, rows in Counter(item.sheet for item in items).items():
@@ -67,16 +68,15 @@ def collect(files: Sequence[Path]) -> None:
     print(f"Next: dvc repro, then commit the .dvc files in {SHEETS} and {KEYS}")
 
 
-def _responses(settings: RatingSettings) -> tuple[list[str], dict[str, list[str]]]:
-    params = read_params()
-    beam = settings.rated_beam(params["beams"])
+def _responses(settings: RatingSettings) -> tuple[HeldOut, dict[str, list[str]]]:
+    beam = settings.rated_beam(read_params()["beams"])
     try:
-        held_out = read_held_out(DATA / "pairs", params["scored_split"])
-        runs = [Run(system, f"beam{beam}") for system in params["systems"]]
-        said = {run.system: read_responses(held_out, DATA / "responses", run)["response"] for run in runs}
-        return held_out.posts, said
+        evaluation = read_runs()
     except FileNotFoundError:
-        raise CuewordError(f"not every system has responses at beam {beam} yet: run `dvc repro` first") from None
+        raise CuewordError("not every system has responses yet: run `dvc repro` first") from None
+    return evaluation.test, {
+        run.system: said for run, said in evaluation.responses.items() if run.beam == f"beam{beam}"
+    }
 
 
 def _keys() -> dict[str, Item]:

@@ -1,8 +1,9 @@
 """`cueword diff`: reads two revisions, compares them, and prints the result."""
 
 import json
-from contextlib import closing
-from pathlib import Path
+from contextlib import chdir, closing
+from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 import typer
@@ -10,60 +11,80 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 
 from cueword.core.errors import CuewordError
-from cueword.core.settings import PARAMS, load
-from cueword.core.tables import read_table
-from cueword.corpus.held_out import read_held_out
-from cueword.evaluation.comparison import compare, most_changed
+from cueword.core.registry import is_plugin
+from cueword.core.settings import load, read_params, validate
+from cueword.evaluation.comparison import Snapshot, compare, most_changed
 from cueword.evaluation.gate import GateSettings
+from cueword.evaluation.metric import Metric
+from cueword.evaluation.metrics import METRICS
 from cueword.evaluation.runs import Run
 from cueword.evaluation.signature import Pseudonyms
 from cueword.evaluation.significance import Result, SignificanceSettings
 from cueword.report.diff import print_terminal, to_markdown
+from cueword.workspace.lineup import respelt
+from cueword.workspace.metrics import load_metrics, plugin_errors
 from cueword.workspace.revision import Revision
 
 
-def print_diff(before: str, after: str, form: Literal["terminal", "md", "json"], responses: int) -> bool:
-    """Returns whether the gate passed."""
+def print_diff(before: str, after: str, form: Literal["terminal", "md", "json"], responses: int) -> str:
+    """Returns the gate's outcome."""
     result = diff(before, after, responses)
     if form == "terminal":
         print_terminal(result)
     else:
         text = to_markdown(result) if form == "md" else json.dumps(result, indent=2, ensure_ascii=False, default=str)
         typer.echo(text.encode("utf-8"))  # as bytes, so that a redirected file is UTF-8 on any system
-    return bool(result["gate"]["passed"])
+    return str(result["gate"]["outcome"])
 
 
 def diff(before: str, after: str, responses: int) -> Result:
     """The workspace's params.yaml sets the tests and the gate, whichever revisions are compared."""
     try:
-        with closing(Repo()) as repo:
-            params = Path(repo.root_dir) / PARAMS
-            settings, gate = load("significance", SignificanceSettings, params), load("gate", GateSettings, params)
+        with closing(Repo()) as repo, chdir(repo.root_dir), plugin_errors():
+            settings, gate = load("significance", SignificanceSettings), load("gate", GateSettings)
             old, new = Revision(repo, before), Revision(repo, after)
-            result = compare(old.snapshot, new.snapshot, settings, gate)
+            sides = [old.snapshot, new.snapshot]
+            if len({side.params.get("format_version") for side in sides}) > 1:
+                sides = list(map(_respelt, sides))
+            result = compare(sides[0], sides[1], settings, gate, cache(_find_metric))
             return result | {"responses": _changed_responses(old, new, responses)}
     except DvcException as error:
         raise CuewordError(f"{error}; run this inside a project that has git and DVC") from None
 
 
+def _find_metric(name: str) -> Metric | None:
+    """Only the workspace's own params.yaml says which plug-ins may run, and never a stored report."""
+    plugins = filter(is_plugin, validate(read_params().get("metrics", []), list[str], "metrics"))
+    entries = [*plugins, *({name} & METRICS.built_in.keys())]
+    return next((metric for entry in entries for metric in load_metrics(entry) if metric.name == name), None)
+
+
+def _respelt(side: Snapshot) -> Snapshot:
+    """With today's keys, so that one which was only renamed is no change."""
+    tables = {
+        section: {
+            name: {key: entry[key] for key in entry if key not in respelt(entry)}
+            | dict(filter(None, respelt(entry).values()))
+            for name, entry in side.params[section].items()
+        }
+        for section in side.params.keys() & {"models", "systems"}
+    }
+    return replace(side, params=side.params | tables)
+
+
 def _changed_responses(old: Revision, new: Revision, count: int) -> list[Result] | None:
     """None when responses changed but this machine does not have them."""
-    changes = most_changed(old.snapshot, new.snapshot, count)
-    if not changes:
+    if not (changes := most_changed(old.snapshot, new.snapshot, count)):
         return []
-    split = new.snapshot.params.get("scored_split", "test")
-    if not (path := new.data(f"data/pairs/{split}.parquet")):
+    if not (test := new.test_set() or old.test_set()):
         return None
-    held_out = read_held_out(path.parent, path.stem)
-    names = Pseudonyms(held_out)
-    posts = {names.post(post): post for post in held_out.posts}
+    names = Pseudonyms(test)
+    posts = dict(zip(names.posts, test.posts, strict=True))
 
     def texts(side: Revision, run: Run, row: int) -> tuple[str | None, str | None]:
         """Looked up by pseudonym, so a file that is out of step with the scores shows nothing."""
-        file = side.data(f"data/responses/{run}.parquet")
-        said = read_table(file, ["response"])["response"].to_pylist() if file else []
-        scores = side.snapshot.scores[run].loc[row]
-        return posts.get(scores["post"]), {names.response(text): text for text in said}.get(scores["response"])
+        scores, said = side.snapshot.scores[run].loc[row], {names.response(text): text for text in side.responses(run)}
+        return posts.get(scores["post"]), said.get(scores["response"])
 
     for change in changes:
         run, row = Run(change["system"], change["beam"]), change.pop("row")

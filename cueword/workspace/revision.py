@@ -1,9 +1,11 @@
 """One side of `cueword diff`: the workspace, a commit or a DVC experiment. Nothing is checked out or fetched."""
 
 import json
+import shutil
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from dvc.repo import Repo
@@ -12,10 +14,12 @@ from ruamel.yaml import YAML, YAMLError
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
+from cueword.core.tables import read_table, split_file
+from cueword.corpus.held_out import HeldOut, read_held_out
 from cueword.evaluation.comparison import Snapshot
+from cueword.evaluation.reports import read_descriptions, read_scores
 from cueword.evaluation.runs import Run
-from cueword.evaluation.scores import from_text
-from cueword.evaluation.signature import FORMAT_VERSION
+from cueword.workspace.staleness import stale_stages
 
 WORKSPACE = "workspace"
 
@@ -31,17 +35,28 @@ class Revision:
     @cached_property
     def snapshot(self) -> Snapshot:
         signature = self._parse("reports/signature.json", json.loads)
-        if (version := signature.get("format_version")) != FORMAT_VERSION:
-            raise CuewordError(
-                f"the reports of {self.name} have format_version {version}, and this cueword "
-                f"reads {FORMAT_VERSION}; use the version that wrote them"
-            )
+        described = read_descriptions(signature, f"reports/signature.json of {self.name}")
         systems = self._parse("reports/metrics.json", json.loads)
         metrics = {Run(system, beam): values for system, beams in systems.items() for beam, values in beams.items()}
-        scores = {run: self._parse(f"reports/scores/{run}.tsv", from_text) for run in metrics}
-        return Snapshot(self.name, self.commit, self._parse("params.yaml", _yaml), signature, metrics, scores)
+        parse = partial(read_scores, version=signature["format_version"])
+        scores = {run: self._parse(f"reports/scores/{run}.tsv", parse) for run in metrics}
+        params, stale = self._parse("params.yaml", _yaml), stale_stages(self.repo, self.commit)
+        return Snapshot(self.name, self.commit, params, described, metrics, scores, stale)
 
-    def data(self, path: str) -> Path | None:
+    def test_set(self) -> HeldOut | None:
+        split = self.snapshot.params.get("scored_split", "test")
+        if not (path := self._data(f"data/pairs/{split}.parquet")):
+            return None
+        with TemporaryDirectory() as folder:  # the cache names a file by its hash
+            shutil.copyfile(path, split_file(Path(folder), split))
+            return read_held_out(Path(folder), split)
+
+    def responses(self, run: Run) -> list[str]:
+        names = (f"{run.system}/{run.beam}", str(run))  # the second is where 0.1 put them
+        path = next(filter(None, (self._data(f"data/responses/{name}.parquet") for name in names)), None)
+        return read_table(path, ["response"])["response"].to_pylist() if path else []
+
+    def _data(self, path: str) -> Path | None:
         """Where this machine has the revision's copy of a file that DVC caches, if it has one."""
         found = self.root / path if self.commit is None else self._cached(path)
         return found if found and found.is_file() else None
@@ -75,7 +90,7 @@ class Revision:
             raise CuewordError(f"{self.name} has no {path}: {remedy}")
         try:
             return parse(content.decode("utf-8"))
-        except (ValueError, YAMLError) as error:
+        except (ValueError, KeyError, YAMLError) as error:
             raise CuewordError(f"{path} of {self.name} is damaged: {error}") from None
 
 

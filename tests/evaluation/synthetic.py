@@ -1,4 +1,4 @@
-"""Small inputs for the bertscore and metrics stages, in which a system is as good as a test says."""
+"""Small inputs for the metrics stage, in which a system is as good as a test says."""
 
 from contextlib import chdir
 
@@ -8,11 +8,14 @@ from ruamel.yaml import YAML
 
 from cueword.core.files import fingerprint, write_json
 from cueword.core.tables import write_table
+from cueword.evaluation.metrics import METRICS
 from cueword.evaluation.ratings.returns import RATINGS_SCHEMA
+from cueword.text.segmenter import SegmentSettings, save_segmenter
 from stages import metrics
 
-WORDS = [first + second for first in "春夏秋冬东南西北" for second in "山水花草风云雨雪"]
-DULL = ["春山", "春水"]
+WORDS = [chr(ord("山") + number) for number in range(64)]  # of one character, as the segmenter cuts them
+DULL = WORDS[:2]
+QUICK = [name for name in METRICS.built_in if name != "bertscore"]
 
 
 def write(path, rows, schema=None):
@@ -21,7 +24,8 @@ def write(path, rows, schema=None):
 
 
 def write_params(root, **sections):
-    YAML().dump(sections | {"scored_split": "test"}, root / "params.yaml")
+    usual = {"scored_split": "test", "beams": [5], "models": {"m": {"method": "s2sa"}}, "metrics": QUICK}
+    YAML().dump(usual | {"gate": {"margins": {"embedding_average": 0.02}}} | sections, root / "params.yaml")
 
 
 def write_test_set(root, pairs):
@@ -33,22 +37,29 @@ def write_test_set(root, pairs):
     return list(dict.fromkeys(row["post_id"] for row in words))
 
 
-def write_responses(root, run, post_ids, responses):
+def write_responses(root, system, post_ids, responses, beams=(5,), text_only=False, **measures):
     rows = [
         {
             "post_id": post_id,
             "response": "".join(words),
-            "words": words,
-            "ids": [WORDS.index(word) + 2 if word in WORDS else 1 for word in words],
+            "spans": words,
+            "says_cue": [place == 1 for place in range(len(words))],
+            "idf": sum(WORDS.index(word) / 10 for word in words if word in WORDS),
             "vocabulary_sizes": [60 - step for step in range(len(words) + 1)],
             "finished": len(words) < 7,
         }
         for post_id, words in zip(post_ids, responses, strict=True)
     ]
-    write(root / f"data/responses/{run}.parquet", rows)
+    for beam in beams:
+        kept = [{key: row[key] for key in ("post_id", "response")} for row in rows] if text_only else rows
+        write(root / f"data/responses/{system}/beam{beam}.parquet", kept)
+    cost = [{"beam": beam, "flops": 10**6 * beam, "activations": 10**3 * beam, "posts": 5} for beam in (1, *beams)]
+    told = dict.fromkeys(["vocabulary", "cost", "likelihood", "accuracy_by_step"])
+    told |= {} if text_only else {"vocabulary": "64 words", "cost": cost}
+    write_json(root / f"data/responses/{system}/measures.json", told | measures)
 
 
-def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, bert="tiny@1", edit=None):
+def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, edit=None):
     """`systems` gives each the share of posts that it answers well; the rest get one dull response.
 
     Returns the posts, their references, and each system's responses.
@@ -61,33 +72,25 @@ def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, bert="tiny@1"
     test = [(sentence(), [sentence(), sentence()]) for _ in range(posts)]
     post_ids = write_test_set(root, [(post, each) for post, references in test for each in references])
     luck = random.random(posts)
-    said, scores = {}, []
+    said = {}
     for system, quality in systems.items():
         good = luck < quality
         said[system] = [refs[0][:-1] + post[:1] if ok else DULL for (post, refs), ok in zip(test, good, strict=True)]
         if edit:
             said[system] = [edit(words) for words in said[system]]
-        for beam in beams:
-            run = f"{system}-beam{beam}"
-            write_responses(root, run, post_ids, said[system])
-            f1 = 0.4 + 0.3 * good + luck / 10
-            scores += [{"run": run, "post_id": i, "bertscore_l9": each} for i, each in zip(post_ids, f1, strict=True)]
         likelihood = {"post_ids": post_ids, "loss": (30 + luck - 5 * good).tolist(), "tokens": [10] * posts}
-        cost = [{"beam": beam, "flops": 1e6 * beam, "activations": 1e3 * beam, "posts": 5} for beam in (1, *beams)]
-        measures = {"likelihood": likelihood if system == "s2sa" else None, "cost": cost}
-        write_json(root / f"data/measures/{system}.json", measures)
+        write_responses(
+            root, system, post_ids, said[system], beams, likelihood=likelihood if system == "s2sa" else None
+        )
 
     write(root / "data/rated/ratings.parquet", [], RATINGS_SCHEMA)
-    write(root / "data/bertscore/scores.parquet", scores)
-    write_json(root / "data/bertscore/model.json", {"format_version": 1, "bert": bert})
-    tokens = enumerate(["</s>", "<unk>", *WORDS])
-    vocabulary = [{"text": text, "continues": False, "df": 99 - rank, "idf": rank / 10} for rank, text in tokens]
-    write(root / "data/ids/vocabulary.parquet", vocabulary)
+    save_segmenter(SegmentSettings("characters"), root, root / "data/segmenter")
     vectors = np.random.default_rng(1).normal(size=(len(WORDS), 8)).tolist()
     schema = pa.schema([("word", pa.string()), ("vector", pa.list_(pa.float32(), 8))])
     rows = [{"word": word, "vector": vector} for word, vector in zip(WORDS, vectors, strict=True)]
     write(root / "data/vectors/vectors.parquet", rows, schema)
-    write_params(root, systems={name: {"quality": quality} for name, quality in systems.items()}, beams=list(beams))
+    entries = {name: {"model": "m", "quality": quality} for name, quality in systems.items()}
+    write_params(root, systems=entries, beams=list(beams))
     return [post for post, _ in test], [references for _, references in test], said
 
 

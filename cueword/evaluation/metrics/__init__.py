@@ -1,26 +1,29 @@
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cueword.core.registry import Registry
 
-METRICS: Registry[Any] = Registry(
+if TYPE_CHECKING:
+    from cueword.evaluation.metric import Metric
+
+METRICS: "Registry[Metric]" = Registry(
     "metric",
     "cueword.evaluation.metric:Metric",
     {
-        "bertscore": "cueword.evaluation.scoring:Scorer",
-        "embedding_average": "cueword.evaluation.scoring:Scorer",
-        "embedding_extrema": "cueword.evaluation.scoring:Scorer",
-        "embedding_greedy": "cueword.evaluation.scoring:Scorer",
-        "bleu": "cueword.evaluation.scoring:Scorer",
-        "distinct_1": "cueword.evaluation.scoring:Scorer",
-        "distinct_2": "cueword.evaluation.scoring:Scorer",
-        "top10_share": "cueword.evaluation.scoring:Scorer",
-        "echo_rate": "cueword.evaluation.scoring:Scorer",
-        "unfinished_rate": "cueword.evaluation.scoring:Scorer",
-        "mean_idf": "cueword.evaluation.scoring:Scorer",
-        "mean_length": "cueword.evaluation.scoring:Scorer",
-        "mean_vocabulary": "cueword.evaluation.scoring:Scorer",
-        "perplexity": "cueword.evaluation.scoring:Scorer",
-        "cost": "cueword.evaluation.scoring:Scorer",
-        "ratings": "cueword.evaluation.scoring:Scorer",
+        "bertscore": "cueword.evaluation.metrics.bertscore:BertScore",
+        "embedding_average": "cueword.evaluation.metrics.embedding:EmbeddingAverage",
+        "embedding_extrema": "cueword.evaluation.metrics.embedding:VectorExtrema",
+        "embedding_greedy": "cueword.evaluation.metrics.embedding:GreedyMatching",
+        "bleu": "cueword.evaluation.metrics.bleu:Bleu",
+        "distinct_1": "cueword.evaluation.metrics.diversity:Distinct1",
+        "distinct_2": "cueword.evaluation.metrics.diversity:Distinct2",
+        "top10_share": "cueword.evaluation.metrics.diversity:TopTenShare",
+        "echo_rate": "cueword.evaluation.metrics.surface:EchoRate",
+        "unfinished_rate": "cueword.evaluation.metrics.internals:UnfinishedRate",
+        "mean_idf": "cueword.evaluation.metrics.internals:MeanIdf",
+        "mean_length": "cueword.evaluation.metrics.surface:MeanLength",
+        "mean_vocabulary": "cueword.evaluation.metrics.internals:MeanVocabulary",
+        "perplexity": "cueword.evaluation.metrics.internals:Perplexity",
+        "cost": "cueword.evaluation.metrics.internals:Cost",
+        "ratings": "cueword.evaluation.metrics.ratings:Rating",
     },
 )

@@ -1,11 +1,13 @@
 """Chooses what each rater has yet to be given, and writes a round of sheets with its key."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 from cueword.core.files import fingerprint, publishing
+from cueword.corpus.held_out import HeldOut
 from cueword.evaluation.ratings.keys import Item, item_code, write_key
 from cueword.evaluation.ratings.settings import RatingSettings
 from cueword.evaluation.ratings.sheet import write_sheet
@@ -19,20 +21,18 @@ def next_round(*folders: Path) -> int:
 
 
 def new_items(
-    posts: Sequence[str], said: Mapping[str, Sequence[str]], given: Container[str], settings: RatingSettings, turn: int
+    test: HeldOut, said: Mapping[str, Sequence[str]], given: Mapping[str, Item], settings: RatingSettings, turn: int
 ) -> list[Item]:
-    """`said` has each system's responses to `posts`, and `given` the codes to leave out."""
-    systems: dict[tuple[str, str], list[str]] = {}
-    for place in settings.sample(posts):
-        for system, responses in said.items():
-            systems.setdefault((posts[place], responses[place]), []).append(system)
-    items = [
-        Item(code, rater, f"{rater}-{turn}.xlsx", *pair, names)
-        for rater in settings.raters
-        for pair, names in systems.items()
-        if (code := item_code(rater, *pair)) not in given
-    ]
-    return sorted(items, key=lambda item: (item.sheet, fingerprint(settings.seed, item.code)))  # a shuffle per rater
+    """`said` has each system's responses to the test posts, and `given` the items to leave out, by their codes."""
+    items: dict[str, Item] = {}
+    for place, (system, responses), rater in product(settings.sample(test), said.items(), settings.raters):
+        pair, context = (test.posts[place], responses[place]), test.contexts[place]
+        code, bare = item_code(rater, *pair, context), given.get(item_code(rater, *pair))
+        if code not in given and not (bare and bare.context is None):
+            item = Item(code, rater, f"{rater}-{turn}.xlsx", *pair, [], context)
+            items.setdefault(code, item).systems.append(system)
+    # A shuffle for each rater.
+    return sorted(items.values(), key=lambda item: (item.sheet, fingerprint(settings.seed, item.code)))
 
 
 def write_round(items: Sequence[Item], sheets: Path, key: Path) -> None:

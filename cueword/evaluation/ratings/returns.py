@@ -1,4 +1,4 @@
-"""Turns the sheets that came back into one rating per rater, post and response."""
+"""Turns the sheets that came back into one rating per rater, context, post and response."""
 
 import re
 from collections import Counter
@@ -11,11 +11,12 @@ import pyarrow as pa
 from cueword.corpus.streams import refusal
 from cueword.evaluation.ratings.answers import QUESTIONS, number, on_another_scale, plain, score
 from cueword.evaluation.ratings.faults import Fault, by_place
-from cueword.evaluation.ratings.keys import Item, require_version
+from cueword.evaluation.ratings.keys import SHEET_VERSION, Item, context_code, require_version
 from cueword.evaluation.ratings.reading import Cell, Row, read_rows
 
 RATINGS_SCHEMA = pa.schema(
-    {**dict.fromkeys(("rater", "post", "response"), pa.string()), **dict.fromkeys(QUESTIONS.values(), pa.float64())}
+    dict.fromkeys(("rater", "context", "post", "response"), pa.string())
+    | dict.fromkeys(QUESTIONS.values(), pa.float64())
 )
 
 UNRATED = "unrated"
@@ -40,7 +41,7 @@ class Returns:
         rows = read_rows(path)
         codes = [plain(row["item"].text) for row in rows]
         for version in {int(found[1]) for code in codes if (found := re.fullmatch(r"v(\d{1,4})-\w+", code))}:
-            require_version(path, version)
+            require_version(path, version, SHEET_VERSION)
         if rows and self.items.keys().isdisjoint(codes):
             raise refusal(path, None, "no key has its items. Run `dvc pull`, or remove it if it is another project's")
         texts = [row[question].text for row in rows for question in QUESTIONS]
@@ -68,7 +69,8 @@ class Returns:
         for code in sorted(self.answered()):
             given = {metric: {value for _, value in self._answers[code, name]} for name, metric in QUESTIONS.items()}
             if all(len(values) == 1 for values in given.values()):
-                rows.append(vars(self.items[code]) | {metric: min(values) for metric, values in given.items()})
+                item = vars(self.items[code]) | {"context": context_code(self.items[code].context)}
+                rows.append(item | {metric: min(values) for metric, values in given.items()})
         return pa.Table.from_pylist(rows, RATINGS_SCHEMA)
 
     def faults(self) -> list[Fault]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cueword.core.errors import CuewordError
 from cueword.core.files import fingerprint
 from cueword.core.limits import bounded
+from cueword.corpus.held_out import HeldOut
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class RatingSettings:
             raise CuewordError(f"ratings.beam: must be null or one of `beams`, not {self.beam}")
         return self.beam or max(beams)
 
-    def sample(self, posts: Sequence[str]) -> list[int]:
+    def sample(self, test: HeldOut) -> list[int]:
         """The places of the posts to rate. Each post draws its own lot, so a larger sample holds the smaller."""
-        return sorted(range(len(posts)), key=lambda place: fingerprint(self.seed, posts[place]))[: self.posts]
+        lots = [fingerprint(self.seed, post, *context) for post, context in zip(test.posts, test.contexts, strict=True)]
+        return sorted(range(len(lots)), key=lots.__getitem__)[: self.posts]

@@ -16,14 +16,17 @@ from cueword.core.escaping import visible
 from cueword.evaluation.ratings.answers import QUESTIONS, SCALE
 from cueword.evaluation.ratings.keys import Item
 
-COLUMNS = {"item": 18, "post": 48, "response": 48, **dict.fromkeys(QUESTIONS, 12), "Read the Guide tab 请先读指南": 30}
+WIDTHS = {"item": 18, "context": 48, "post": 48, "response": 48, **dict.fromkeys(QUESTIONS, 12)}
+REMINDER = {"Read the Guide tab 请先读指南": 30}
 GUIDE = [
     ("Rating guide", "评分指南"),
     (
         "Each row of the Ratings tab has a post and a response to it. Answer both questions with yes, partly or no. "
-        "Judge each row by itself, and work alone. The rows are in random order, and a post comes several times.",
+        "Judge each row by itself, and work alone. The rows are in random order, and a post comes several times. "
+        "If there is a context column, it has what was said before the post, oldest first.",
         "Ratings 表的每一行是一条帖子和一条回复。请用 yes（是）、partly（部分）或 no（否）回答两个问题。"
-        "请逐行独立判断，不要与他人讨论。各行顺序随机，同一条帖子会出现多次。",
+        "请逐行独立判断，不要与他人讨论。各行顺序随机，同一条帖子会出现多次。"
+        "如有 context 列，那是帖子之前的对话，按先后排列。",
     ),
     ("sensible: does the response make sense after this post?", "sensible（合理）：这条回复接在帖子后面说得通吗？"),
     (
@@ -78,22 +81,25 @@ def write_sheet(path: Path, items: Sequence[Item]) -> None:
 
 def _write_rows(sheet: Worksheet, items: Sequence[Item]) -> None:
     sheet.title, sheet.freeze_panes = "Ratings", "A2"
-    sheet.append(list(COLUMNS))
-    for cell, width in zip(sheet[1], COLUMNS.values(), strict=True):
+    columns = {name: width for name, width in WIDTHS.items() if name != "context" or any(i.context for i in items)}
+    sheet.append(list(columns | REMINDER))
+    for cell, width in zip(sheet[1], (columns | REMINDER).values(), strict=True):
         cell.font, sheet.column_dimensions[cell.column_letter].width = _BOLD, width
     for item in items:
+        context = ["\n".join(map(shown, item.context or ()))] if "context" in columns else []
+        texts = [*context, shown(item.post), shown(item.response)]
         # Excel reads _x0041_ as an escape for A, unless its first underscore is escaped too.
-        texts = (re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", shown(text)) for text in (item.post, item.response))
-        sheet.append([item.code, *texts])
-    for row in sheet.iter_rows(min_row=2, max_col=5):
+        sheet.append([item.code, *(re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text) for text in texts)])
+    for row in sheet.iter_rows(min_row=2, max_col=len(columns)):
         for cell in row:
             cell.alignment, cell.border = _WRAPPED, _RULED
-        for cell in row[3:]:
+        for cell in row[-len(QUESTIONS) :]:
             cell.fill = _TO_FILL
+    first, last = sheet.cell(2, len(columns) - 1).coordinate, sheet.cell(sheet.max_row, len(columns)).coordinate
     choices = DataValidation("list", formula1=f'"{",".join(reversed(SCALE))}"', allow_blank=True)
-    choices.add(f"D2:E{sheet.max_row}")
+    choices.add(f"{first}:{last}")
     sheet.add_data_validation(choices)
-    sheet.auto_filter.ref = f"A1:E{sheet.max_row}"
+    sheet.auto_filter.ref = f"A1:{last}"
 
 
 def _write_guide(sheet: Worksheet) -> None:

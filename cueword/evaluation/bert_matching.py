@@ -1,11 +1,14 @@
 """BERTScore F1 (Zhang et al. 2020), idf-weighted, for many runs and layers from one pass over the text."""
 
 import math
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,10 +22,10 @@ from cueword.core.devices import choose_device, one_thread
 from cueword.core.errors import CuewordError
 from cueword.core.workers import Executor
 
-Sentence = tuple[int, ...]  # word-piece ids, from [CLS] to [SEP]
+Sentence = tuple[int, ...]  # word-piece ids, from [CLS] to [SEP]; for an unknown piece, a negative hash of its text
 Texts = Sequence[Sequence[str]]
 
-SHARD_POSTS = 25  # embeddings are held for one shard at a time
+SHARD_POSTS = 50  # embeddings are held for one shard at a time
 BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
 
 
@@ -45,27 +48,46 @@ class Bert:
         self.model = model.to(device).eval()
         self.layers = list(layers)
         self.device = device
+        # bert-base-chinese has no capitals, yet its tokeniser does not lower-case.
+        self._lower = self.tokeniser.unk_token in self.tokeniser.tokenize("A")
 
     def encode(self, texts: Iterable[str]) -> dict[str, Sentence]:
         """A text too long for the model is cut to fit."""
         distinct = list(dict.fromkeys(texts))
         limit = min(self.tokeniser.model_max_length, self.model.config.max_position_embeddings)
-        ids = self.tokeniser([text.strip() for text in distinct], truncation=True, max_length=limit)["input_ids"]
-        return dict(zip(distinct, map(tuple, ids), strict=True))
+        plain = [text.strip().lower() if self._lower else text.strip() for text in distinct]
+        found = self.tokeniser(plain, truncation=True, max_length=limit, return_offsets_mapping=True)
+        unknown = self.tokeniser.unk_token_id
+        return {
+            text: tuple(
+                ~zlib.crc32(read[start:end].encode()) if piece == unknown else piece
+                for piece, (start, end) in zip(pieces, spans, strict=True)
+            )
+            for text, read, pieces, spans in zip(
+                distinct, plain, found["input_ids"], found["offset_mapping"], strict=True
+            )
+        }
 
-    def embed(self, sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, Tensor]]:
+    def embed(self, sentences: Iterable[Sentence], threads: int) -> Iterator[tuple[Sentence, Tensor]]:
         """Unit vectors (layers, tokens, width). Batches go by length, so that little is padding."""
-        waiting = sorted(sentences, key=lambda sentence: (-len(sentence), sentence))
+        waiting, batches = sorted(sentences, key=lambda sentence: (-len(sentence), sentence)), []
         while waiting:
             size = max(1, BATCH_TOKENS[self.device.type] // len(waiting[0]))
-            batch, waiting = waiting[:size], waiting[size:]
-            inputs = self.tokeniser.pad(
-                {"input_ids": list(map(list, batch))}, padding_side="right", return_tensors="pt"
-            )
-            hidden = self.model(**inputs.to(self.device), output_hidden_states=True).hidden_states
-            states = torch.nn.functional.normalize(torch.stack([hidden[layer] for layer in self.layers], 1), dim=-1)
-            for sentence, vectors in zip(batch, states, strict=True):
-                yield sentence, vectors[:, : len(sentence)].clone()  # a view would keep the whole batch alive
+            batches.append(waiting[:size])
+            del waiting[:size]
+        # A thread for each batch shares one copy of the model, and no sum depends on how many threads there are.
+        with ThreadPoolExecutor(threads if self.device.type == "cpu" else 1) as pool:
+            for batch, vectors in zip(batches, pool.map(self._embed, batches), strict=True):
+                yield from zip(batch, vectors, strict=True)
+
+    @torch.inference_mode()
+    def _embed(self, batch: list[Sentence]) -> list[Tensor]:
+        ids = [[self.tokeniser.unk_token_id if piece < 0 else piece for piece in sentence] for sentence in batch]
+        inputs = self.tokeniser.pad({"input_ids": ids}, padding_side="right", return_tensors="pt")
+        hidden = self.model(**inputs.to(self.device), output_hidden_states=True).hidden_states
+        states = torch.nn.functional.normalize(torch.stack([hidden[layer] for layer in self.layers], 1), dim=-1)
+        # A view would keep the whole batch alive.
+        return [vectors[:, : len(sentence)].clone() for sentence, vectors in zip(batch, states, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -76,6 +98,15 @@ class BertSource:
     identity: str
     layers: tuple[int, ...]
     device: str
+    threads: int = 1
+
+
+class _Side(NamedTuple):
+    """The responses to a post, or its references."""
+
+    ids: Tensor
+    vectors: Tensor
+    weights: Tensor
 
 
 def bert_scores(source: BertSource, runs: Texts, references: Texts, execute: Executor = map) -> NDArray[np.float64]:
@@ -101,9 +132,9 @@ def _score_shard(
     sentences = set(ids.values())
     weights = _idf_weights(sentences, _frequencies(source, all_references), len(all_references), bert.device)
     with one_thread():
-        vectors = dict(bert.embed(sentences))
+        vectors = dict(bert.embed(sentences, source.threads))
         padded = ([_pad([ids[text] for text in side], vectors, weights) for side in sides] for sides in posts)
-        return torch.stack([_best_f1(*said, *wanted) for said, wanted in padded], dim=1).cpu().numpy()
+        return torch.stack([_best_f1(*sides) for sides in padded], dim=1).cpu().numpy()
 
 
 @lru_cache(maxsize=1)
@@ -124,15 +155,18 @@ def _idf_weights(
     return weights
 
 
-def _pad(sentences: list[Sentence], held: dict[Sentence, Tensor], weights: dict[Sentence, Tensor]) -> list[Tensor]:
+def _pad(sentences: list[Sentence], held: dict[Sentence, Tensor], weights: dict[Sentence, Tensor]) -> _Side:
     """Pad with copies of [SEP] that weigh nothing: a repeated token changes no maximum, so no mask is needed."""
     places = torch.arange(max(map(len, sentences)))
     vectors = torch.stack([held[sentence][:, places.clamp(max=len(sentence) - 1)] for sentence in sentences])
-    return [vectors, pad_sequence([weights[sentence] for sentence in sentences], batch_first=True)]
+    ids = pad_sequence([torch.tensor(sentence, device=vectors.device) for sentence in sentences], batch_first=True)
+    return _Side(ids, vectors, pad_sequence([weights[sentence] for sentence in sentences], batch_first=True))
 
 
-def _best_f1(said: Tensor, said_weights: Tensor, wanted: Tensor, wanted_weights: Tensor) -> Tensor:
-    cosines = torch.einsum("cliw,rljw->crlij", said, wanted)  # candidate, reference, layer, token, token
-    precision = torch.einsum("crli,ci->crl", cosines.amax(4), said_weights)
-    recall = torch.einsum("crlj,rj->crl", cosines.amax(3), wanted_weights)
+def _best_f1(said: _Side, wanted: _Side) -> Tensor:
+    cosines = torch.einsum("cliw,rljw->crlij", said.vectors, wanted.vectors)  # candidate, reference, layer, 2 tokens
+    ours, theirs = said.ids[:, None, None, :, None], wanted.ids[None, :, None, None, :]
+    cosines.masked_fill_((ours < 0) & (theirs < 0) & (ours != theirs), 0)  # to BERT, all unknown pieces are one
+    precision = torch.einsum("crli,ci->crl", cosines.amax(4), said.weights)
+    recall = torch.einsum("crlj,rj->crl", cosines.amax(3), wanted.weights)
     return (2 * precision * recall / (precision + recall)).nan_to_num(0.0).amax(1)

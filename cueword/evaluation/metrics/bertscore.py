@@ -1,0 +1,49 @@
+"""BERTScore (Zhang et al. 2020): a metric for each layer, all from one pass of the model."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any, Self
+
+from cueword.core.runtime import RuntimeSettings
+from cueword.core.settings import load
+from cueword.core.workers import executor
+from cueword.evaluation.bert_model import BertSettings, bert_identity, bert_settings, locate_bert
+from cueword.evaluation.metric import SIMILARITY, Metric
+from cueword.evaluation.runs import Evaluation, Run
+
+
+class BertScore(Metric):
+    description = "F1 of matching each token to its nearest in the closest reference, by BERT's states at that layer."
+    better, bounds, decimals, slow = "higher", (-1, 1), 3, True
+    definition = "with capitals and unknown tokens told apart"
+    group, style, digits = SIMILARITY, "hundredfold", 2
+
+    def __init__(self, settings: BertSettings, layer: int, passed: dict[str, Any]) -> None:
+        self.name, self.label = f"bertscore_l{layer}", f"BERTScore L{layer}"
+        self.settings, self.layer, self._passed = settings, layer, passed
+
+    @classmethod
+    def family(cls) -> Sequence[Self]:
+        settings, passed = bert_settings(), dict[str, Any]()
+        return [cls(settings, layer, passed) for layer in settings.layers]
+
+    def prepare(self) -> None:
+        locate_bert(self.settings)
+
+    def signature(self, evaluation: Evaluation) -> dict[str, Any]:
+        return {"bert": bert_identity(self.settings, locate_bert(self.settings))}
+
+    def measure(self, evaluation: Evaluation) -> Mapping[Run, Any]:
+        if self._passed.get("on") is not evaluation:
+            self._passed.update(scores=self._all_layers(evaluation), on=evaluation)
+        scores = self._passed["scores"][..., self.settings.layers.index(self.layer)]
+        return dict(zip(evaluation.outputs, scores.tolist(), strict=True))
+
+    def _all_layers(self, evaluation: Evaluation) -> Any:
+        from cueword.evaluation.bert_matching import BertSource, bert_scores  # which imports torch
+
+        runtime, folder = load("runtime", RuntimeSettings), locate_bert(self.settings)
+        identity, threads = bert_identity(self.settings, folder), 1 if runtime.scheduler else runtime.processes
+        source = BertSource(folder.absolute(), identity, self.settings.layers, runtime.device, threads)
+        with executor(runtime) if runtime.scheduler else nullcontext(map) as execute:
+            return bert_scores(source, list(evaluation.responses.values()), evaluation.test.references, execute)

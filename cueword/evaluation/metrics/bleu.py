@@ -1,0 +1,30 @@
+"""Corpus BLEU. sacrebleu counts each post's n-grams; the formula is here so that it can take many resamples at once."""
+
+import numpy as np
+from sacrebleu import BLEU
+
+from cueword.evaluation.estimators import Array
+from cueword.evaluation.metric import DIVERSITY, Example, Metric
+
+# `zh` takes each Han character as a token and splits other scripts at spaces and punctuation, so the
+# score does not depend on the segmenter. `effective_order` changes no count, and spares a warning.
+_SACREBLEU = BLEU(tokenize="zh", effective_order=True)
+
+
+class Bleu(Metric):
+    name, label = "bleu", "BLEU"
+    description = "Overlap of up to four characters or words in a row with the references, over the whole test set."
+    better, bounds, vectorised = "higher", (0, 1), True
+    statistics = ("length", "reference_length", *(f"{of}_{n}" for of in ("matches", "total") for n in range(1, 5)))
+    group, style, digits = DIVERSITY, "hundredfold", 2
+
+    def score(self, example: Example[str]) -> list[int]:
+        found = _SACREBLEU.sentence_score(example.response, example.references)
+        return [found.sys_len, found.ref_len, *found.counts, *found.totals]
+
+    def combine(self, sums: Array) -> Array:
+        length, reference_length, matches, totals = sums[0], sums[1], sums[2:6], sums[6:]
+        smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=0))  # sacrebleu's default, `exp`
+        log_precision = np.log(smoothed / np.maximum(totals, 1)).mean(0)
+        log_brevity = np.minimum(0, 1 - reference_length / np.maximum(length, 1))
+        return np.where(matches.any(0) & totals.all(0), np.exp(log_precision + log_brevity), 0.0)

@@ -1,0 +1,70 @@
+"""What the pipeline left behind, read for the systems that params.yaml names and no others."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
+from cueword.evaluation.reports import Description, read_descriptions, shared_parts
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The three files that the metrics stage writes."""
+
+    systems: list[str]
+    beams: list[int]
+    described: dict[str, Description]
+    metrics: dict[str, Any]
+    significance: dict[str, Any]
+
+    @property
+    def baseline(self) -> str:
+        return str(self.significance["baseline"])
+
+    @property
+    def split(self) -> str:
+        """The posts that were scored, in a word."""
+        return "validation" if self.significance["split"] == "valid" else "test"
+
+    @property
+    def signature(self) -> dict[str, Any]:
+        return shared_parts(self.described)
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """The metrics of each table, by its title."""
+        groups: dict[str, list[str]] = {}
+        for name, metric in self.described.items():
+            groups.setdefault(metric.group, []).append(name)
+        return groups
+
+    def at(self, system: str, beam: int) -> dict[str, dict[str, float]]:
+        """Each metric's value, with its interval and its test where it has them."""
+        values = {name: {"value": value} for name, value in self.metrics[system][f"beam{beam}"].items()}
+        return {**values, **self.significance["scores"][system][f"beam{beam}"]}
+
+
+def read_results(folder: Path, systems: Collection[str], beams: Collection[int]) -> Scores:
+    metrics, signature, tests = (
+        read_json(folder / f"{name}.json") for name in ("metrics", "signature", "significance")
+    )
+    described = read_descriptions(signature, str(folder / "signature.json"))
+    for system in systems:
+        for beam in beams:
+            if f"beam{beam}" not in metrics.get(system, {}):
+                raise CuewordError(f"{folder / 'metrics.json'} lacks {system} at beam {beam}; run `dvc repro`")
+    return Scores(list(systems), sorted(beams), described, metrics, tests)
+
+
+def read_checks(folder: Path, names: Iterable[str]) -> dict[str, list[dict[str, Any]]]:
+    """The tables that each stage validated. Files are STAGE.json or STAGE-NAME.json, and dropped names linger."""
+    current = {"", *names}
+    stages: dict[str, list[dict[str, Any]]] = {}
+    for path in sorted(folder.glob("*.json")):
+        stage, _, name = path.stem.partition("-")
+        if name in current and (tables := read_json(path)):
+            stages.setdefault(stage, []).extend(tables)
+    return stages

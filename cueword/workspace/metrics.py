@@ -1,0 +1,60 @@
+"""The runs and the metrics that params.yaml names."""
+
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cueword.core.errors import CuewordError
+from cueword.core.registry import plugin_folder
+from cueword.core.settings import read_params, validate
+from cueword.evaluation.metric import Direction, Metric
+from cueword.evaluation.metrics import METRICS
+from cueword.evaluation.runs import Evaluation, read_evaluation
+from cueword.workspace.lineup import read_lineup
+
+
+def read_runs() -> Evaluation:
+    params = read_params()
+    return read_evaluation(Path("data"), params["scored_split"], read_lineup().systems, params["beams"])
+
+
+def metrics_in_use() -> dict[str, Metric]:
+    """By their names in the report."""
+    metrics: dict[str, Metric] = {}
+    for entry in validate(read_params().get("metrics"), list[str], "metrics"):
+        for metric in load_metrics(entry):
+            if metrics.setdefault(metric.name, metric) is not metric:
+                raise CuewordError(f"metrics: {entry} gives a second metric named {metric.name}")
+    if not metrics:
+        raise CuewordError("metrics: must list at least one metric")
+    return metrics
+
+
+def load_metrics(entry: str) -> list[Metric]:
+    with plugin_errors():
+        family = list(METRICS.load(entry, "metrics").family())
+    for metric in family:
+        if missing := [name for name in ("name", "description", "better") if not hasattr(metric, name)]:
+            raise CuewordError(f"metrics: {entry} must set {', '.join(missing)}")
+        if not re.fullmatch(r"[^\W\d]\w*", str(metric.name)) or metric.name in ("post", "response"):
+            raise CuewordError(f"metrics: the name of {entry} must be a word such as my_score, not {metric.name!r}")
+        if not (metric.defines("score") or metric.defines("measure")):
+            raise CuewordError(f"metrics: {entry} must define score")
+        validate(metric.better, Direction, f"metrics: {entry}.better")  # type: ignore[arg-type]
+    return family
+
+
+@contextmanager
+def plugin_errors() -> Iterator[None]:
+    """A fault in a plug-in is its author's to mend, so it is named by file and line."""
+    try:
+        yield
+    except Exception as error:
+        folder = plugin_folder()
+        frames = [each for each in traceback.extract_tb(error.__traceback__) if folder in Path(each.filename).parents]
+        if not frames or isinstance(error, CuewordError):
+            raise
+        place = f"{frames[-1].filename}, line {frames[-1].lineno}, in {frames[-1].name}"
+        raise CuewordError(f"{place}: {type(error).__name__}: {error}") from None

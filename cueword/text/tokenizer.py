@@ -1,6 +1,6 @@
 """Raw text to ids, one text at a time, exactly as the pipeline's stages made the training ids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from cueword.core.errors import CuewordError
@@ -27,12 +27,13 @@ class Tokenizer:
         self._segment = Segmenter(segmenter)
         self._split = Splitter(codes, vocabulary.ids)
         self._ids = vocabulary.ids
+        self.known: Mapping[str, Sequence[str]] = {}  # the words of prepared texts that have been cut already
 
     def __call__(self, text: Text) -> list[int]:
         if isinstance(text, str):
             # A model that has no token for a space learnt from text that was closed up.
             spaced = self._old_spacing or Subword(SPACE, False) not in self._ids
-            text = self._segment(prepare(text, self._cleaning, spaced))
+            text = self.known.get(text) or self._words(prepare(text, self._cleaning, spaced))
         return [index for word in text for index in word_ids(self._split(word), self._ids)]
 
     def source(
@@ -66,6 +67,9 @@ class Tokenizer:
         if len(word) not in spellings:
             raise CuewordError(f"the model cannot say {word!r}: its vocabulary lacks {word[max(spellings)]!r}")
         return spellings[len(word)]
+
+    def _words(self, prepared: str) -> Sequence[str]:
+        return self.known.get(prepared) or self._segment(prepared)
 
     def _spellings(self, word: str) -> dict[int, list[int]]:
         """The shortest spelling of each start of the word that has one, by that start's length.

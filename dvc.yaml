@@ -95,8 +95,8 @@ stages:
     desc: Compute every metric, its interval, and its test against the baseline
     cmd: python -m stages.metrics
     deps: [data/stamps/metrics.json, data/responses, data/pairs, data/words, data/segmenter, data/vectors,
-      data/ids/vocabulary.parquet, data/rated/ratings.parquet]
-    params: [language, metrics, bertscore, ratings, significance, systems, scored_split, beams]
+      data/rated/ratings.parquet]
+    params: [language, metrics, bertscore, vectors.file, ratings, significance, systems, scored_split, beams]
     outs:
       - data/scores: {persist: true}  # filed by metric, so that one whose inputs and code stand is not run again
       - reports/metrics.json: {cache: false}

@@ -5,7 +5,7 @@ import typer
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
-    """Write a complete copy of the project, with git and DVC set up."""
+    """Make a workspace: the stages, the flows and params.yaml, with git and DVC set up."""
     from cueword.workspace.init import init
 
     init(folder)

@@ -13,10 +13,11 @@ from cueword.cli.init import init
 from cueword.cli.job import job
 from cueword.cli.pairs import pairs
 from cueword.cli.serve import serve
+from cueword.cli.upgrade import upgrade
 from cueword.core.errors import plain_errors
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (init, configure, pairs, generate, chat, serve, diff, annotate):
+for command in (init, upgrade, configure, pairs, generate, chat, serve, diff, annotate):
     app.command()(command)
 app.add_typer(job, name="job")
 

@@ -15,3 +15,7 @@ def code_span(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = " " if "`" in text or not text else ""
     return fence + padding + visible(text).replace("|", r"\|") + padding + fence
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", visible(text))

@@ -1,11 +1,13 @@
-import multiprocessing
+"""Other processes of this machine: pools of them, and their end."""
+
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TypeVar
 
@@ -14,33 +16,43 @@ from cueword.core.errors import CuewordError
 Result = TypeVar("Result")
 
 
-def worker_pool(count: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), end_with_parent)
+@contextmanager
+def worker_pool(count: int) -> Iterator[Executor]:
+    """Workers start when the first work comes. Unlike the standard pool's, they do not import the main script."""
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(count, initializer=end_with_parent, initargs=(os.getpid(),))
+    try:
+        yield pool
+    except BrokenProcessPool:
+        raise CuewordError("a worker process died, most likely for lack of memory. Lower runtime.workers") from None
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
-def while_importing(module: str, work: Callable[[], Result]) -> Result:
-    """Do `work` in another process while this one spends seconds on an import that it will need afterwards."""
+def while_importing(module: str, work: Callable[[], Result], meanwhile: Callable[[], object] = tuple) -> Result:
+    """Do `work` in another process while this one spends seconds on an import that it will need, and `meanwhile`."""
     if module in sys.modules:
-        return work()
+        result = work()
+        meanwhile()
+        return result
     with worker_pool(1) as pool:
-        try:
-            result = pool.submit(work)
-            import_module(module)
-            return result.result()
-        except BrokenProcessPool:
-            raise CuewordError("the process that did this stage's work died, most likely for lack of memory") from None
-        except KeyboardInterrupt:  # or leaving the pool would wait for all the work
-            for child in multiprocessing.active_children():
-                child.terminate()
-            raise
+        future = pool.submit(work)
+        import_module(module)
+        meanwhile()
+        return future.result()
 
 
-def end_with_parent() -> None:
-    """Make this process exit once the one that started it is killed. It would otherwise work on, or wait, for ever."""
-    parent = os.getppid()
+def end_with_parent(parent: int | None = None) -> None:
+    parent = parent or os.getppid()
+    end_when(lambda: os.getppid() != parent)
+
+
+def end_when(orphaned: Callable[[], bool]) -> None:
+    """Make this process exit once whoever started it is killed. It would otherwise work on, or wait, for ever."""
 
     def watch() -> None:
-        while os.getppid() == parent:
+        while not orphaned():
             time.sleep(0.2)
         os._exit(1)
 

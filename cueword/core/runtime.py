@@ -17,6 +17,7 @@ class RuntimeSettings:
 
     @property
     def processes(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        from loky import cpu_count  # it knows a container's limit
+
         share = int(os.environ.get("CUEWORD_WORKERS", 0))  # a flow sets it for stages that run side by side
-        return self.workers or min(share or cores or 1, 8)  # a pkuseg worker takes 0.8 GB
+        return self.workers or min(share or cpu_count(), 8)  # a pkuseg worker takes 0.8 GB

@@ -17,10 +17,13 @@ Stamp = dict[str, dict[str, str]]
 
 # These carry, check or show a result, and never decide it. Any other library counts, a plug-in's too.
 _BYSTANDERS = frozenset(
-    "aiohttp distributed dvc dvclive filelock fsspec great_expectations huggingface_hub markupsafe pandas "  # noqa: SIM905
+    "aiohttp distributed dvc dvclive filelock fsspec great_expectations huggingface_hub loky markupsafe pandas "  # noqa: SIM905
     "platformdirs psutil pyarrow pydantic rich ruamel safetensors scmrepo srsly tqdm typer".split()
 )
-_BOOKKEEPING = (__name__, "cueword.core.registry", "cueword.workspace.curves", "cueword.workspace.stage")
+_BOOKKEEPING = (
+    *("cueword.core.processes", "cueword.core.registry", "cueword.core.stamps", "cueword.core.workers"),
+    *("cueword.workspace.curves", "cueword.workspace.stage"),
+)
 
 
 class _Source(NamedTuple):
@@ -38,7 +41,7 @@ def stamp(*parts: str) -> Stamp:
         top = module.partition(".")[0]
         if top not in ("cueword", "plugins", "stages"):
             libraries.add(top)
-        elif module not in code and not module.startswith(_BOOKKEEPING) and (file := _file(module)):
+        elif module not in code and module not in _BOOKKEEPING and (file := _file(module)):
             source = _parse(module, file, file.read_bytes())
             code[module] = source.syntax
             waiting += [*source.imports, *_parents(module)]
@@ -50,11 +53,17 @@ def _file(module: str) -> Path | None:
     top = module.partition(".")[0]
     if top == "plugins":
         return plugin_file(module)
-    return module_file(Path(__file__).parents[1] if top == "cueword" else Path(top), module)
+    file = module_file(Path(__file__).parents[1] if top == "cueword" else Path(top), module)
+    return None if file and file.name == "__init__.py" and not _holds_code(file) else file
+
+
+def _holds_code(package: Path) -> bool:
+    """A table of parts decides nothing: one more name in it must not retrain every model."""
+    return b"Registry(" not in package.read_bytes()
 
 
 def _parents(module: str) -> list[str]:
-    """A plug-in's own packages may hold code. Ours hold only tables of names, which decide nothing."""
+    """A plug-in's own packages run when it is imported."""
     parent = module.rpartition(".")[0]
     return [parent] if parent.startswith("plugins.") else []
 

@@ -1,9 +1,8 @@
 """Spreads shards of work over local processes or a Dask cluster. Both are executors, so the work is the same code."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -26,30 +25,14 @@ class Executor(Protocol):
 
 @contextmanager
 def executor(runtime: RuntimeSettings, on_gpu: bool = False) -> Iterator[Executor]:
-    with (
-        _cluster(runtime.scheduler) if runtime.scheduler else _processes(1 if on_gpu else runtime.processes) as execute
-    ):
-        yield execute
-
-
-@contextmanager
-def _processes(count: int) -> Iterator[Executor]:
-    pool: ProcessPoolExecutor | None = None
-
-    def execute(work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
-        nonlocal pool
-        if pool is None and min(count, len(shards)) > 1:  # a lone shard is done sooner than a process starts
-            pool = worker_pool(count)
-            stack.callback(pool.shutdown, cancel_futures=True)
-        return pool.map(work, shards) if pool else map(work, shards)
-
-    try:
-        with ExitStack() as stack:
+    if runtime.scheduler:
+        with _cluster(runtime.scheduler) as execute:
             yield execute
-    except BrokenProcessPool:
-        raise CuewordError(
-            "a worker process died, most likely for lack of memory. Lower runtime.workers and run again"
-        ) from None
+    elif on_gpu or runtime.processes == 1:
+        yield map
+    else:
+        with worker_pool(runtime.processes) as pool:  # a lone shard is done sooner than a process starts
+            yield lambda work, shards: pool.map(work, shards) if len(shards) > 1 else map(work, shards)
 
 
 @contextmanager
@@ -57,7 +40,7 @@ def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise CuewordError("runtime.scheduler needs Dask: pip install '.[cluster]'") from None
+        raise CuewordError("runtime.scheduler needs Dask: pip install distributed") from None
 
     def require_workers() -> None:
         client.wait_for_workers(1, _PATIENCE_SECONDS)
@@ -83,15 +66,15 @@ def _cluster(address: str) -> Iterator[Executor]:
     except (KilledWorker, CancelledError) as error:
         raise CuewordError(f"the Dask cluster at {address} could not finish a shard: {error}") from None
     except ModuleNotFoundError as error:
-        raise CuewordError(f"a Dask worker cannot import {error.name}. Start workers in the project's folder") from None
+        raise CuewordError(f"a Dask worker cannot import {error.name}. Start workers in the workspace") from None
 
 
 @cache
 def _code() -> str:
-    return fingerprint(checksums(Path(__file__).parent, "*.py"))
+    return fingerprint(checksums(Path(__file__).parents[1], "*.py"))
 
 
 def _with_same_code(code: str, work: Callable[[Any], Result], shard: Any) -> Result:
     if _code() != code:
-        raise CuewordError("a Dask worker runs other code than this project's. Restart it in the project's folder")
+        raise CuewordError("a Dask worker runs other code than this run's. Restart it in the workspace")
     return work(shard)

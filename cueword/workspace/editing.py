@@ -12,15 +12,28 @@ from cueword.core.files import write_text
 
 
 def edit_params(file: Path, changes: Mapping[str, Any]) -> None:
+    params = load_editable(file.read_bytes())
+    _merge(params, changes)
+    write_text(file, as_text(params))
+
+
+def load_editable(text: bytes) -> CommentedMap:
+    return _yaml().load(text)
+
+
+def as_text(params: CommentedMap) -> str:
+    _yaml().dump(params, text := io.StringIO())
+    return text.getvalue()
+
+
+def _yaml() -> YAML:
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.add_representer(
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
     )
-    params, text = yaml.load(file), io.StringIO()
-    _merge(params, changes)
-    yaml.dump(params, text)
-    write_text(file, text.getvalue())
+    return yaml
 
 
 def _merge(params: CommentedMap, changes: Mapping[str, Any]) -> None:

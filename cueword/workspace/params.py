@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cueword.core.errors import CuewordError, suggestion
+from cueword.core.errors import CuewordError, note, suggestion
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import language, read_params, refuse_unknown, validate
 from cueword.corpus.cleaning import CleanSettings
@@ -31,10 +31,10 @@ from cueword.training.settings import TrainingSettings
 from cueword.workspace.data import check_data
 from cueword.workspace.evaluation import check_metrics
 from cueword.workspace.lineup import read_lineup
+from cueword.workspace.migration import FORMAT_VERSION
 from cueword.workspace.models import check_models
 from cueword.workspace.systems import check_systems
 
-FORMAT_VERSION = 2
 SECTIONS: dict[str, type] = {
     "runtime": RuntimeSettings,
     "corpus": CorpusSettings,
@@ -63,7 +63,8 @@ SECTIONS: dict[str, type] = {
 def check_params(data: Path) -> None:
     params = read_params()
     if (version := params.get("format_version")) != FORMAT_VERSION:
-        raise CuewordError(f"format_version: params.yaml has {version!r}, and this cueword reads {FORMAT_VERSION}")
+        remedy = ". Run `cueword upgrade`" if version in range(1, FORMAT_VERSION) else ""
+        raise CuewordError(f"format_version: params.yaml has {version!r}, and cueword reads {FORMAT_VERSION}{remedy}")
     refuse_unknown(
         params, [*SECTIONS, "format_version", "language", "models", "systems", "metrics", "scored_split", "beams"]
     )
@@ -80,6 +81,8 @@ def check_params(data: Path) -> None:
         raise CuewordError(f"significance.baseline: there is no system named {baseline}{hint}")
     check_models(lineup, settings["runtime"], given_width(settings["vectors"], data / "word_vectors"))
     check_systems(lineup)
+    for name in [name for name in lineup.models if name not in lineup.used_models]:
+        note(f"no system uses models.{name}, so it is not trained")
     check_data(data)  # last, since these two may download
     check_metrics()
 

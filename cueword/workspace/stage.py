@@ -11,9 +11,11 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from cueword.core.errors import CuewordError, plain_errors
 from cueword.core.files import fingerprint, read_json
-from cueword.core.processes import end_with_parent
+from cueword.core.processes import end_when
 from cueword.core.settings import read_params
 from cueword.workspace.pin import require_pinned_version
 from cueword.workspace.stamps import STAMPS, stage_stamp
@@ -26,7 +28,7 @@ def stage() -> Iterator[None]:
         if not (name := os.environ.get("DVC_STAGE", "").rpartition(":")[2]):  # run by hand, so nothing is recorded
             yield
             return
-        end_with_parent()
+        _end_with_dvc()
         if (file := STAMPS / f"{name}.json").exists() and read_json(file) != stage_stamp(name):
             raise CuewordError(f"the code of {name} has changed since it was stamped. Run `dvc repro`, without -s")
         before = _causes(name)
@@ -37,6 +39,21 @@ def stage() -> Iterator[None]:
                 f"{', '.join(changed)} changed while {name} ran, so its result is not recorded. Run `dvc repro` again. "
                 "If you undo the change first, long work goes on from where it was"
             )
+
+
+def _end_with_dvc() -> None:
+    """DVC passes no signal on. Some shells stay between it and the stage, so then the grandparent is watched too."""
+    parent = psutil.Process(os.getppid())
+    depth = 2 if parent.name().endswith("sh") else 1
+
+    def ancestors() -> list[int]:
+        try:
+            return [os.getppid(), parent.ppid()][:depth]
+        except psutil.NoSuchProcess:
+            return []
+
+    at_start = ancestors()
+    end_when(lambda: ancestors() != at_start)
 
 
 def _causes(name: str) -> dict[str, object]:

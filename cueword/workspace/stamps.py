@@ -68,5 +68,5 @@ def _layouts() -> list[str]:
 
 def _metrics() -> list[str]:
     if not isinstance(names := read_params().get("metrics"), list) or not names:
-        raise CuewordError("metrics: must list at least one metric")
+        raise CuewordError("metrics: must list at least one metric. If params.yaml is older, run `cueword upgrade`")
     return [METRICS.address(name, "metrics") for name in names]

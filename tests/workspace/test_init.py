@@ -21,7 +21,10 @@ def test_it_commits_a_project_in_the_current_folder_though_git_knows_no_user(tmp
     assert run("git", "log", "--format=%an").stdout == "cueword init\n"
     assert run("git", "status", "--porcelain", "--ignored").stdout == ""
     tracked = set(run("git", "ls-files").stdout.split())
-    assert {"dvc.yaml", ".dvc/config", "cueword/app/presets.yaml", "stages/train.py", "data/raw/.gitkeep"} <= tracked
+    assert {"dvc.yaml", ".dvc/config", ".cueword-version", "stages/train.py", "data/raw/.gitkeep"} <= tracked
+    assert {name.partition("/")[0] for name in tracked if "/" in name} == {
+        *(".dvc", "data", "pipelines", "plugins", "stages")
+    }
 
 
 @pytest.mark.parametrize("target", [".", "notes.txt"])

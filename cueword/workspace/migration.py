@@ -1,0 +1,90 @@
+"""Brings params.yaml from an earlier format to the present one. Its values and comments stay."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ruamel.yaml.comments import CommentedMap
+
+from cueword.core.errors import CuewordError
+from cueword.core.settings import PARAMS, read_params
+from cueword.workspace.editing import as_text, load_editable
+from cueword.workspace.lineup import respelt
+from cueword.workspace.template import TEMPLATE
+
+FORMAT_VERSION = 2
+
+# Format 1's own comments that are no longer true, and the start of those that replace them.
+_OUTDATED_COMMENTS = {
+    "# Weights to train. `kind` is s2sa, cwdsv, s2sa_pmi or dvs2s. `start` is embeddings (fresh weights\n"
+    "# and the word vectors) or weights/MODEL. Any key of `network` or `training` may be added.\n": "# Weights",
+    "# What responds. `helper` is the reverse model that reranks (MMI), or else the model again.\n"
+    "# Any key of `search` may be added.\n": "# What responds",
+}
+
+
+def migrated_params() -> str:
+    if not isinstance(version := read_params().get("format_version"), int) or not 1 <= version <= FORMAT_VERSION:
+        raise CuewordError(f"format_version: params.yaml has {version!r}, and this cueword reads 1 to {FORMAT_VERSION}")
+    text = PARAMS.read_text(encoding="utf-8-sig")
+    for step in _STEPS[version - 1 :]:
+        text = step(text)
+    return text
+
+
+def _from_format_1(text: str) -> str:
+    """A new key gets the value that keeps the old behaviour."""
+    default_text = (TEMPLATE / PARAMS).read_text(encoding="utf-8")
+    for old, start in _OUTDATED_COMMENTS.items():
+        text = text.replace(old, "".join(re.findall(rf"^{start}.*\n(?:#.*\n)*", default_text, re.MULTILINE)))
+    params = load_editable(text.encode())
+    for section in ("filter", "split", "segment", "network", "bertscore", "models", "systems"):
+        if not isinstance(params.get(section), CommentedMap):
+            raise CuewordError(f"{section}: this section is missing from params.yaml. Restore it, and upgrade again")
+
+    def add(table: CommentedMap, key: str, value: Any, before: str) -> None:
+        """With the comment that a new workspace has on it."""
+        if key not in table:
+            table.insert(list(table).index(before) if before in table else 0, key, value)
+            if not table.fa.flow_style() and (
+                comment := re.search(rf"^ *{key}:.*?( # .*)", default_text, re.MULTILINE)
+            ):
+                table.yaml_add_eol_comment("#", key, column=0)
+                table.ca.items[key][2].value = comment[1]
+
+    params["format_version"] = 2
+    add(params, "language", _language(params), before="runtime")
+    add(params, "metrics", read_params(TEMPLATE / PARAMS)["metrics"], before="cost")
+    for after_new_key in {"runtime", "cost"} & params.keys() if not params.fa.flow_style() else ():
+        params.yaml_set_comment_before_after_key(after_new_key, before="\n")
+    add(params["filter"], "quotes", False, before="min_characters")
+    add(params["split"], "min_references", params["split"].get("max_references", 4), before="max_references")
+    add(params["split"], "kept", False, before="max_references")
+    add(params["network"], "backbone", "recurrent", before="cell")
+    add(params["network"], "context_turns", 0, before="cell")
+    for table in (params["models"], params["systems"]):
+        entries = [entry for entry in table.values() if isinstance(entry, CommentedMap)]
+        if not any(entry.merge for entry in entries):  # a key that others inherit with << must keep its meaning
+            for entry in entries:
+                _respell(entry)
+    return as_text(params)
+
+
+def _language(params: CommentedMap) -> str:
+    if params["segment"].get("method", "pkuseg") != "words":
+        return "zh"
+    return "en" if re.search("bert-(base|large)(-uncased|-cased|$)", str(params["bertscore"].get("model"))) else "other"
+
+
+def _respell(entry: CommentedMap) -> None:
+    for old, new in respelt(entry).items():
+        comments = entry.ca.items.get(old)
+        if new:
+            entry.insert(list(entry).index(old), *new)
+            entry.ca.items.update({new[0]: comments} if comments else {})
+        if new or not comments:  # a needless key is harmless, so it stays if the user wrote a comment on it
+            entry.ca.items.pop(old, None)
+            del entry[old]
+
+
+_STEPS: list[Callable[[str], str]] = [_from_format_1]

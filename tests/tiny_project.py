@@ -73,6 +73,7 @@ def shrink(root):
             "gate": {"margins": {"distinct_2": 0.02}},
             "report": {"headline": ["bertscore_l2", "distinct_2"], "examples": 4},
         }
+        params["flows"]["sweep_metrics"] = ["bertscore_l2", "distinct_2"]
         params["systems"] = {name: {"model": name} for name in params["models"]}
         params["systems"]["s2sa_mmi"] = {"model": "s2sa", "reranker": params["systems"].pop("s2sa_reverse")["model"]}
 

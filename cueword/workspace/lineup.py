@@ -10,6 +10,8 @@ from cueword.models.backbones import BACKBONES
 from cueword.models.methods import METHODS
 from cueword.systems import SYSTEMS
 
+_SYSTEM_PARTS = ("model", "reranker", "bundle")
+
 
 @dataclass(frozen=True)
 class ModelEntry:
@@ -96,9 +98,6 @@ def read_lineup() -> Lineup:
     return Lineup(models, systems)
 
 
-_SYSTEM_PARTS = ("model", "reranker", "bundle")
-
-
 def respelt(entry: dict[str, Any]) -> dict[str, tuple[str, Any] | None]:
     """For each key of format 1 in an entry, today's key and value, or None where nothing need be written."""
     start, helper = entry.get("start"), entry.get("helper")
@@ -111,6 +110,11 @@ def respelt(entry: dict[str, Any]) -> dict[str, tuple[str, Any] | None]:
     return {key: keys[key] for key in own if key in entry}
 
 
+def modernised(entry: dict[str, Any]) -> dict[str, Any]:
+    old = respelt(entry)
+    return {key: entry[key] for key in entry if key not in old} | dict(filter(None, old.values()))
+
+
 def _entries(params: dict[str, Any], section: str) -> dict[str, dict[str, Any]]:
     if not isinstance(table := params.get(section), dict):
         raise CuewordError(f"{section}: must be a table of entries, or {{}}")
@@ -120,6 +124,5 @@ def _entries(params: dict[str, Any], section: str) -> dict[str, dict[str, Any]]:
             raise CuewordError(f"{section}.{name}: a name is a letter, then letters, digits, _ or -")
         if not isinstance(entry, dict):
             raise CuewordError(f"{section}.{name}: must hold keys and values")
-        old = respelt(entry)
-        entries[name] = {key: entry[key] for key in entry if key not in old} | dict(filter(None, old.values()))
+        entries[name] = modernised(entry)
     return entries

@@ -9,6 +9,7 @@ from cueword.core.files import checksums
 from cueword.core.settings import read_params
 from cueword.core.stamps import stamp
 from cueword.corpus.layouts import LAYOUTS
+from cueword.evaluation.bert_model import local_bert_files
 from cueword.evaluation.metrics import METRICS
 from cueword.workspace.lineup import Lineup, read_lineup
 
@@ -44,7 +45,7 @@ def stage_stamp(name: str, lineup: Lineup | None = None) -> dict[str, Any]:
         case "bundle" | "decode":
             return stamp(module, *lineup.system_code(key)) if key in lineup.systems else {}
         case "metrics":
-            return stamp(module, *_metrics())
+            return stamp(module, *_metrics()) | {"bert": local_bert_files()}
         case "report":
             return stamp(module) | {"templates": checksums(_TEMPLATES)}
         case _:

@@ -43,7 +43,8 @@ def old(tmp_path, monkeypatch):
     archive = subprocess.run(["git", "archive", "02cc9d3"], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("this copy lacks the released commit")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(root := tmp_path / "旧的", filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(root := tmp_path / "旧的", filter="data")
     monkeypatch.chdir(root)
     remove(Path("reports"))
     places = {"tiny/reports": "reports", "tiny/pairs": "data/pairs", "bundles": "data/models"}

@@ -2,6 +2,7 @@
 
     python -m benchmarks.serve data/models/cwdsv_base
 
+With --fairness it times a one-post request instead, on an idle server and beside the largest requests allowed.
 The posts are test posts of the project in the current folder. The clients share the machine with the server.
 """
 
@@ -21,7 +22,8 @@ from statistics import median
 from typing import Any
 
 from cueword.core.errors import plain_errors
-from cueword.core.tables import read_table
+from cueword.corpus.held_out import read_held_out
+from cueword.server.messages import MAX_BEAM, MAX_POST_CHARACTERS, MAX_POSTS
 
 Answers = dict[str, Any]  # by system
 
@@ -59,6 +61,27 @@ def ask_all(port: int, posts: list[str], beam: int, clients: int) -> tuple[float
     return len(posts) / (time.perf_counter() - start), [answers[index] for index in range(len(posts))]
 
 
+def time_beside_largest(port: int, posts: list[str], beam: int) -> None:
+    text = "".join(posts) * MAX_POST_CHARACTERS
+    largest = {"beam": MAX_BEAM, "n_best": MAX_BEAM, "min_length": 29, "likely_cues": 50}
+    largest_posts = [text[start : start + MAX_POST_CHARACTERS] for start in range(MAX_POSTS)]
+    banned = [text[start] + chr(0x4E00 + start) * 99 for start in range(1000)]
+    others: dict[str, dict[str, Any]] = {
+        "idle": {"posts": []},
+        "long posts": {"posts": largest_posts},
+        "distinct openings": {"posts": largest_posts, "distinct_openings": True},
+        "sampling": {"posts": largest_posts, "top_p": 0.99},
+        "short posts, banned words": {"posts": list(islice(cycle(posts), MAX_POSTS)), "banned_words": banned},
+    }
+    print(f"seconds for one post on all systems, over {len(posts)} requests{'median':>20}{'worst':>8}")
+    for title, other in others.items():
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:  # closing withdraws the request
+            body = json.dumps(largest | other, ensure_ascii=False).encode()
+            connection.request("POST", "/respond", body, {"Content-Type": "application/json"})
+            waits = [1 / ask_all(port, [post], beam, 1)[0] for post in posts]
+        print(f"{title:66}{median(waits):8.2f}{max(waits):8.2f}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundles", nargs="+", metavar="MODEL_DIR")
@@ -66,12 +89,16 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--beam", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=3, help="one client and many take turns, and the median counts")
+    parser.add_argument("--fairness", action="store_true")
     arguments = parser.parse_args()
 
-    distinct = dict.fromkeys(read_table(Path("data/pairs/test.parquet"))["post"].to_pylist())
+    distinct = read_held_out(Path("data/pairs"), "test").posts
     posts = list(islice(cycle(distinct), arguments.posts))
     with running_server(arguments.bundles) as port:
         ask_all(port, posts, arguments.beam, arguments.clients)  # so that neither side meets cold caches
+        if arguments.fairness:
+            time_beside_largest(port, posts, arguments.beam)
+            return
         rounds = [
             [ask_all(port, posts, arguments.beam, clients) for clients in (1, arguments.clients)]
             for _ in range(arguments.rounds)

@@ -14,7 +14,7 @@ from benchmarks.measuring import run
 from cueword.core.errors import plain_errors
 from cueword.core.files import write_text
 from cueword.core.settings import read_params
-from cueword.training.batches import read_posts
+from cueword.corpus.held_out import read_held_out
 
 _BEAMS, _POSTS, _SINGLES, _LONG_CHARACTERS = (1, 5, 10, 20), 400, 40, 500
 _MODELS = Path("data/models")
@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["commands", "responding"])
     only = parser.parse_args().only
     names = list(read_params()["systems"])
-    posts: list[Any] = list(read_posts(Path("data/pairs/test.parquet")).values())[:_POSTS]
+    posts = read_held_out(Path("data/pairs"), "test").posts[:_POSTS]
     if only != "responding":
         time_commands(names[0], posts[0])
     if only != "commands":

@@ -3,6 +3,7 @@
 import os
 from importlib import import_module
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,8 +14,12 @@ if TYPE_CHECKING:
 os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 
-def load(folder: str | PathLike[str], device: str = "auto") -> "System":
-    """Open a model bundle, on a CUDA device if there is one."""
-    # Imported late, so that importing any other part of the package does not load torch.
-    system: System = import_module("cueword.systems.system").System(folder, device)
+def load(folder: str | PathLike[str], device: str = "auto", plugins: str | PathLike[str] | None = None) -> "System":
+    """Open a model bundle, on a CUDA device if there is one.
+
+    Any plug-in that it needs comes from the folder `plugins`, or else from the workspace in the current folder.
+    """
+    # Imported late, so that importing any other part of the package stays quick.
+    loading = import_module("cueword.systems.loading")
+    system: System = loading.load_system(Path(folder), device, None if plugins is None else Path(plugins))
     return system

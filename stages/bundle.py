@@ -2,45 +2,46 @@
 
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from cueword.core.files import publishing_folder
 from cueword.core.settings import load
 from cueword.corpus.cleaning import CleanSettings
-from cueword.systems.bundle import OPENINGS, write_bundle
-from cueword.workspace.lineup import read_lineup
+from cueword.systems.bundle import CODES, MODEL, OPENINGS, REVERSE, SEGMENTER, VOCABULARY, copy_parts, write_manifest
+from cueword.workspace.lineup import SystemEntry, read_lineup
 from cueword.workspace.stage import stage
-from cueword.workspace.systems import search_settings
+from cueword.workspace.systems import load_system_recipe
 
 DATA = Path("data")
 
 
 def main(name: str) -> None:
-    system = read_lineup().systems[name]
-    search = search_settings(name, system)
-    parts = {
-        "model": DATA / "weights" / system.model,
-        "segmenter": DATA / "segmenter",
-        "codes.txt": DATA / "subwords/codes.txt",
-        "vocabulary.parquet": DATA / "ids/vocabulary.parquet",
-    }
-    if system.reranker:
-        parts["reverse"] = DATA / "weights" / system.reranker
-    with TemporaryDirectory() as scratch:
-        if search.opening_discount:
-            parts[OPENINGS] = write_openings(parts["model"], Path(scratch, OPENINGS))
-        write_bundle(DATA / "models" / name, parts, load("clean", CleanSettings), search)
+    entry = read_lineup().systems[name]
+    recipe = load_system_recipe(name, entry)
+    kept, settings = recipe.kept, recipe.settings
+    cleaning = kept.cleaning if kept else load("clean", CleanSettings)
+    with publishing_folder(DATA / "models" / name) as draft:
+        copy_parts({file: kept.folder / file for file in kept.files} if kept else trained_parts(entry), draft)
+        if (draft / MODEL).exists() and settings.opening_discount and not (draft / OPENINGS).exists():
+            # Imported here, as torch and pyarrow take seconds that other systems are spared.
+            from cueword.systems.openings import write_openings
+
+            write_openings(draft, DATA, settings, kept)
+        if recipe.plugin:
+            from cueword.corpus.turns import read_examples
+
+            recipe.plugin.prepare(read_examples(DATA / "pairs", "train"), draft, settings)
+        write_manifest(draft, entry.type, cleaning, settings, bool(kept and kept.old_spacing))
 
 
-def write_openings(weights: Path, path: Path) -> Path:
-    # torch takes seconds to import, which other systems are spared.
-    from cueword.core.devices import choose_device, one_thread
-    from cueword.models.kinds import load_model, save_tensors
-    from cueword.search.openings import usual_openings
-
-    with one_thread():
-        usual = usual_openings(load_model(weights, choose_device("cpu")), DATA / "ids/train.parquet")
-    save_tensors({"usual": usual}, path)
-    return path
+def trained_parts(entry: SystemEntry) -> dict[str, Path]:
+    if not entry.model:
+        return {}
+    return {
+        MODEL: DATA / "weights" / entry.model,
+        SEGMENTER: DATA / "segmenter",
+        CODES: DATA / "subwords/codes.txt",
+        VOCABULARY: DATA / "ids/vocabulary.parquet",
+    } | ({REVERSE: DATA / "weights" / entry.reranker} if entry.reranker else {})
 
 
 if __name__ == "__main__":

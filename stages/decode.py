@@ -1,64 +1,84 @@
 """Answer the held-out posts with one system at each beam size, and measure what only the system itself can tell."""
 
 import sys
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from cueword.core.devices import choose_device
-from cueword.core.files import publishing_folder, remove, write_json
+from cueword.core.files import checksums, publishing_folder, remove, write_json
+from cueword.core.processes import while_importing
+from cueword.core.registry import plugin_folder
 from cueword.core.resuming import resume_folder
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import load, read_params
 from cueword.core.stamps import stamp
-from cueword.core.tables import read_table, split_file, write_table
+from cueword.core.tables import split_file, write_table
 from cueword.core.workers import executor
-from cueword.evaluation.cost import CostSettings, decoding_cost
-from cueword.evaluation.teacher_forcing import accuracy_by_step, likelihood
-from cueword.models.batch import Examples
-from cueword.systems.bundle import Bundle, open_bundle
-from cueword.systems.decoding import decode_posts, load_responder
-from cueword.text.cues import cue_labels
-from cueword.text.ragged import Ragged
-from cueword.text.vocabulary import Vocabulary
-from cueword.training.batches import read_posts
+from cueword.corpus.held_out import read_held_out
+from cueword.corpus.turns import read_column
+from cueword.systems import SYSTEMS
+from cueword.systems.bundle import MODEL, SEGMENTER, Bundle, open_bundle
+from cueword.systems.decoding import SystemSource, Words, decode_posts
+from cueword.workspace.lineup import read_lineup
 from cueword.workspace.stage import stage
 
 DATA = Path("data")
+MEASURES = ("vocabulary", "vocabulary_size", "cost", "likelihood", "accuracy_by_step")
 
 
-def measure(bundle: Bundle, ids: Path) -> dict[str, Any]:
-    settings = load("cost", CostSettings)
-    responder = load_responder(bundle, choose_device("cpu"))
-    model, posts = responder.model, list(read_posts(ids).values())[: settings.posts]
-    cost = [decoding_cost(responder, posts, beam) for beam in sorted({*settings.beams, *read_params()["beams"]})]
-    measures = {"vocabulary_size": model.size, "cost": cost, "likelihood": None, "accuracy_by_step": None}
-    if model.has_likelihood and not responder.reverse:
-        responses = Ragged.read(ids, "response")
-        examples = Examples(Ragged.read(ids, "post"), responses, cue_labels(responses))
-        measures["likelihood"] = likelihood(model, examples, read_table(ids)["post_id"].to_pylist())
-        measures["accuracy_by_step"] = accuracy_by_step(model, examples)
-    return measures
+def main(name: str) -> None:
+    params, bundle = read_params(), open_bundle((DATA / "models" / name).resolve())
+    with publishing_folder(DATA / "responses" / name) as draft:
+        finished = while_importing("cueword.contracts.responses", partial(decode, name, bundle, draft))
+        from cueword.contracts.responses import check_responses
 
-
-def main(system: str) -> None:
-    from cueword.contracts.responses import check_responses  # not at the top, which every worker process imports
-
-    runtime, params = load("runtime", RuntimeSettings), read_params()
-    bundle = open_bundle((DATA / "models" / system).resolve())
-    posts = read_posts(ids := split_file(DATA / "ids", params["scored_split"]))
-    finished = resume_folder(
-        DATA / "resume/decode" / system, bundle.identity, list(posts.items()), stamp("stages.decode")
-    )
-    summary, on_gpu = [], choose_device(runtime.device).type == "cuda"
-    with publishing_folder(DATA / "responses" / system) as draft, executor(runtime, on_gpu) as execute:
+        post_ids, summary = read_held_out(DATA / "pairs", params["scored_split"]).ids, []
         for beam in params["beams"]:
-            path = draft / f"beam{beam}.parquet"
-            write_table(path, decode_posts(bundle, posts, beam, runtime.device, finished / path.stem, execute))
-            vocabulary = Vocabulary.read(bundle.folder)
-            summary += check_responses(f"responses/{system}-beam{beam}", path, list(posts), vocabulary, bundle.search)
-        write_json(draft / "measures.json", measure(bundle, ids))
-    write_json(DATA / "checks" / f"decode-{system}.json", summary)
+            summary += check_responses(f"responses/{name}-beam{beam}", draft / f"beam{beam}.parquet", post_ids, bundle)
+    write_json(DATA / "checks" / f"decode-{name}.json", summary)
     remove(finished)
+
+
+def decode(name: str, bundle: Bundle, draft: Path) -> Path:
+    """Gives the folder of finished shards, from which an interrupted run goes on."""
+    runtime, params = load("runtime", RuntimeSettings), read_params()
+    held_out, beams = read_held_out(DATA / "pairs", params["scored_split"]), params["beams"]
+    words, source = known_words(bundle, params["scored_split"]), SystemSource(bundle, runtime.device, plugin_folder())
+    code = stamp("stages.decode", *read_lineup().system_code(name))
+    finished = resume_folder(DATA / "resume/decode" / name, bundle.identity, asdict(held_out), code)
+
+    has_beams = SYSTEMS.load(bundle.type, f"systems.{name}.type").has_beams()
+    with executor(runtime, on_gpu(bundle, runtime)) as execute:
+        for beam in beams:  # a system without beams finds its shards finished the second time
+            size = beam if has_beams else None
+            table = decode_posts(source, held_out, words, size, finished / f"beam{size}", execute)
+            write_table(draft / f"beam{beam}.parquet", table)
+
+    measures = dict.fromkeys(MEASURES)
+    if bundle.has(MODEL):
+        from cueword.evaluation.cost import CostSettings
+        from cueword.evaluation.measures import measure
+
+        system = SystemSource(bundle, "cpu", source.plugins).load(words)
+        measures |= measure(system, held_out, beams, load("cost", CostSettings))
+    write_json(draft / "measures.json", {"has_beams": has_beams, **measures})
+    return finished
+
+
+def known_words(bundle: Bundle, split: str) -> Words:
+    """The `segment` stage has cut the held-out texts, which spares a bundle with the same segmenter from loading it."""
+    if not bundle.has(SEGMENTER) or checksums(bundle.folder / SEGMENTER) != checksums(DATA / "segmenter"):
+        return {}
+    texts, words = (read_column(split_file(DATA / each, split), "text").to_pylist() for each in ("pairs", "words"))
+    return {text: cut for text, cut in zip(texts, words, strict=True) if not (bundle.old_spacing and " " in text)}
+
+
+def on_gpu(bundle: Bundle, runtime: RuntimeSettings) -> bool:
+    if not bundle.has(MODEL):
+        return False
+    from cueword.core.devices import choose_device
+
+    return choose_device(runtime.device).type == "cuda"
 
 
 if __name__ == "__main__":

@@ -21,9 +21,12 @@ DistinctOpenings = Annotated[
     typer.Option("--distinct-openings/--no-distinct-openings", help="One response for each first cue or token."),
 ]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
+Plugins = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Run the plug-ins in this folder; by default this workspace's.")
+]
 
 
 def given_choices(context: typer.Context) -> dict[str, Any]:
     """The decoding choices that were given, by the names that `respond` has for them."""
-    others = {"model", "models", "source", "json", "device"}
+    others = {"model", "models", "source", "encoding", "json_input", "json", "device", "plugins"}
     return {name: value for name, value in context.params.items() if name not in others and value not in (None, ())}

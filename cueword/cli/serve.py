@@ -11,8 +11,9 @@ def serve(
     host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in, with no password.")] = "127.0.0.1",
     queue: Annotated[int, typer.Option(min=64, help="The most posts that may wait; more get 503.")] = 512,
     device: options.Device = "auto",
+    plugins: options.Plugins = None,
 ) -> None:
     """Serve a web page, and POST /respond with {"posts": [...]}."""
     from cueword.server.listening import serve
 
-    serve(models, host, port, queue, device)
+    serve(models, host, port, queue, device, plugins)

@@ -5,55 +5,60 @@ from torch import Tensor
 
 from cueword.core.devices import on_host
 from cueword.models.batch import Posts
-from cueword.models.choice import Choice
-from cueword.models.seq2seq import Latest, Seq2Seq, Stage
-from cueword.search.harvest import Harvest, Hypothesis
+from cueword.models.distributions import Distribution
+from cueword.models.methods.base import Latest, Method, Stage
+from cueword.search.constraints import Constraints
+from cueword.search.hypotheses import FinishedHypotheses, Hypothesis
 from cueword.search.paths import CUE, FORCED, SIZE, TOKEN, Beam
-from cueword.search.picks import Picks
-from cueword.search.rules import Rules
+from cueword.search.pausing import pausing
+from cueword.search.sampling import Sampler
 
 _STEPS_UNSEEN = 4  # a GPU runs this far ahead before the host looks for finished posts
 
 
 @torch.inference_mode()
-def beam_search(model: Seq2Seq, posts: Posts, rules: Rules, width: int, picks: Picks) -> list[list[Hypothesis]]:
+def beam_search(
+    model: Method, posts: Posts, constraints: Constraints, width: int, sampler: Sampler
+) -> list[list[Hypothesis]]:
     """Each post's finished hypotheses, best first; or if it has none, its best unfinished one."""
     state, beam = model.start(posts), Beam.start(len(posts.ids), model.device)
-    harvest = Harvest(beam, rules, width, cued="cue" in model.stages)
+    finished = FinishedHypotheses(beam, constraints, width, cued="cue" in model.stages)
     ceilings = None if on_host(beam.paths) else torch.full((len(posts.ids),), model.size - 1)
 
-    for step in range(rules.settings.max_length):
+    for step in pausing(range(constraints.settings.max_length)):
         beam = beam.next_step()
         for stage in model.stages:
             latest = Latest(beam.paths[:, -1, TOKEN], beam.paths[:, -1, CUE], beam.live, ceilings)
             state, choice = model.step(state, stage, latest)
-            if (step, stage) == (0, picks.opening_stage):
-                choice = rules.opening(choice)
-            beam, parents = _branch(beam, stage, choice, rules, width, picks)
+            if (step, stage) == (0, sampler.opening_stage):
+                choice = constraints.opening(choice)
+            beam, parents = _branch(beam, stage, choice, constraints, width, sampler)
             state = model.reorder(state, parents)
-        harvest.add(beam)
+        finished.add(beam)
         beam = beam.without_ended
         if not _is_time_to_look(beam, step):
             continue
-        if not (going := harvest.going()):
+        if not (going := finished.going()):
             break
         if len(going) < len(beam.posts):
-            (beam, places), picks = beam.keep(going), picks.keep(going)
+            (beam, places), sampler = beam.keep(going), sampler.keep(going)
             state = model.reorder(state, places)
         if ceilings is not None:
             ceilings = (beam.paths[:, -1, CUE] * beam.live).view_as(beam.log_probs).amax(1).cpu()
-    return harvest.results()
+    return finished.results()
 
 
 def _is_time_to_look(beam: Beam, step: int) -> bool:
     return on_host(beam.paths) or step % _STEPS_UNSEEN == 0
 
 
-def _branch(beam: Beam, stage: Stage, choice: Choice, rules: Rules, width: int, picks: Picks) -> tuple[Beam, Tensor]:
+def _branch(
+    beam: Beam, stage: Stage, choice: Distribution, constraints: Constraints, width: int, sampler: Sampler
+) -> tuple[Beam, Tensor]:
     """Extend every hypothesis by one choice, and keep each post's best. Also gives their parents' places."""
     step = beam.paths.shape[1] - 2
-    allowed = rules.candidates(stage, choice, beam.paths, picks.needs(step, stage, width))
-    log_probs, ids = picks.narrow(step, stage, allowed)
+    allowed = constraints.candidates(stage, choice, beam.paths, sampler.needs(step, stage, width))
+    log_probs, ids = sampler.narrow(step, stage, allowed)
 
     totals = (beam.log_probs.view(-1, 1) + log_probs).view(len(beam.posts), -1)
     per_post = totals.shape[1]
@@ -65,6 +70,6 @@ def _branch(beam: Beam, stage: Stage, choice: Choice, rules: Rules, width: int, 
     paths[:, -1, TOKEN if stage == "token" else CUE] = ids.take(best).view(-1)
     if stage == "token":
         paths[:, -1, SIZE] = choice.sizes.take(parents).view(-1)
-        if rules.forced:
-            paths[:, -1, FORCED] = rules.forced.progress(paths)
+        if constraints.forced:
+            paths[:, -1, FORCED] = constraints.forced.progress(paths)
     return Beam(beam.posts, totals, paths), parents

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from cueword.models.seq2seq import Stage
+from cueword.models.methods.base import Stage
 from cueword.search.paths import FORCED, TOKEN, Candidates
 from cueword.text.vocabulary import EOS, Vocabulary
 

@@ -3,43 +3,39 @@
 An opening that the model favours whatever the post leads to a safe response, so search can discount it.
 """
 
-from pathlib import Path
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from cueword.models.batch import Posts
-from cueword.models.choice import Choice
-from cueword.models.methods.cwdsv import CWDSV
-from cueword.models.seq2seq import Latest, Seq2Seq, Stage
-from cueword.text.ragged import Ragged
+from cueword.models.distributions import Distribution
+from cueword.models.methods.base import Latest, Method
+from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import EOS
 
 _POSTS, _POSTS_AT_ONCE = 2000, 100
 _FLOOR = 1e-9  # so that an opening which no post was offered gains a finite amount
 
 
-def opening_stage(model: Seq2Seq) -> Stage:
-    return "cue" if isinstance(model, CWDSV) else "token"
-
-
-def opening_choice(model: Seq2Seq, posts: Ragged) -> Choice:
+def opening_choice(model: Method, posts: Ragged) -> Distribution:
     state = model.start(Posts.pad(posts, model.device))
     start = cues = torch.full((len(posts),), EOS, device=model.device)
     for stage in model.stages:
         state, choice = model.step(state, stage, Latest(start, cues, start == EOS))
-        if stage == opening_stage(model):
+        if stage == model.opening_stage:
             break
         cues = choice.top(1, _nothing_banned(model))[1][:, 0]  # S2SA-PMI's, which is certain
     return choice
 
 
+def sampled_rows(count: int) -> Integers:
+    return np.linspace(0, count - 1, min(_POSTS, count)).astype(int)
+
+
 @torch.no_grad()
-def usual_openings(model: Seq2Seq, training_pairs: Path) -> Tensor:
+def usual_openings(model: Method, posts: Ragged) -> Tensor:
     """[V] log p̄: the model's own distribution of openings, averaged over evenly spaced training posts."""
-    posts = Ragged.read(training_pairs, "post")
-    rows = np.linspace(0, len(posts) - 1, min(_POSTS, len(posts))).astype(int)
+    rows = sampled_rows(len(posts))
     rows = rows[posts.lengths[rows].argsort(kind="stable")]
     total = torch.zeros(model.size, device=model.device)
     for start in range(0, len(rows), _POSTS_AT_ONCE):
@@ -49,5 +45,5 @@ def usual_openings(model: Seq2Seq, training_pairs: Path) -> Tensor:
     return (total / len(rows)).clamp(min=_FLOOR).log()
 
 
-def _nothing_banned(model: Seq2Seq) -> Tensor:
+def _nothing_banned(model: Method) -> Tensor:
     return torch.zeros(model.size, dtype=torch.bool, device=model.device)

@@ -1,12 +1,13 @@
 """The routes: JSON for programs, and the page."""
 
 import asyncio
+import json
 from collections.abc import Coroutine, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -32,18 +33,17 @@ def make_app(systems: Mapping[str, System], max_queued_posts: int, hosts: Sequen
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     app.mount("/page", StaticFiles(directory=_PAGE))
 
-    @app.post("/respond", responses=REFUSALS)
-    async def respond(question: Question, request: Request) -> Answers:
+    @app.post("/respond", response_model=Answers, responses=REFUSALS)
+    async def respond(question: Question, request: Request) -> Response:
         """Each system's response to each post. A response does not depend on what else is being decoded."""
-        return Answers(responses=await _while_connected(request, batcher.answer(question, _asked(question, systems))))
+        answers = await _while_connected(request, batcher.answer(question, _asked(question, systems)))
+        lists = ",".join(f"{json.dumps(name)}:[{','.join(each)}]" for name, each in answers.items())
+        return Response(f'{{"responses":{{{lists}}}}}', media_type="application/json")
 
     @app.get("/systems")
     async def loaded_systems() -> list[SystemFacts]:
         """In the order they were given to `cueword serve`."""
-        return [
-            SystemFacts(name=name, steerable=it.steerable, vocabulary_size=it.vocabulary_size, defaults=it.settings)
-            for name, it in systems.items()
-        ]
+        return [SystemFacts.of(name, system) for name, system in systems.items()]
 
     @app.get("/health")
     async def health() -> Health:

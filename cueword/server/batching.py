@@ -1,19 +1,36 @@
-"""Decodes on one thread, since systems are not thread-safe. What arrives meanwhile shares the next batch."""
+"""Decodes on one thread, since systems are not thread-safe, and shares that thread fairly.
+
+Work is done in the order it came, and what waits together shares a batch. At each pause in a batch, such as a step
+of search, all much smaller work that is waiting is done first. So small work waits for one step of large work, and
+large work still takes a step for each round of small work.
+"""
 
 import asyncio
+import math
+import threading
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from cueword.core.errors import CuewordError
+from cueword.search.pausing import on_pause, pausing
 from cueword.server.messages import MAX_POSTS, Answer, Choices, Question
 from cueword.systems.system import System
+
+# Work is estimated as beam × (steps + characters read), summed over posts.
+_USUAL_BEAM, _STEPS, _MOST_READ = 10, 30, 256
+_SMALLEST, _SIZE_RATIO = 1000, 3
 
 
 class QueueFullError(Exception):
     pass
+
+
+class _AbandonedError(BaseException):
+    """Every client of a batch has left. No system's `except Exception` may swallow this."""
 
 
 @dataclass(frozen=True)
@@ -23,82 +40,106 @@ class _Work:
     system: str
     choices: dict[str, Any]
     likely_cues: int
+    size: int  # 0 for the smallest jobs, and one more for each `_SIZE_RATIO` times the work
 
 
 @dataclass(frozen=True, eq=False)
 class _Job:
     work: _Work
     posts: list[str]
-    answers: asyncio.Future[list[Answer]]
+    contexts: list[list[str]]
+    answers: Future[list[str]] = field(default_factory=Future)
 
 
 class Batcher:
-    """All but `_decode` runs on the event loop, so nothing needs a lock."""
-
     def __init__(self, systems: Mapping[str, System], max_queued_posts: int) -> None:
         self.systems, self.max_queued_posts = systems, max_queued_posts
         self.queued_posts = 0  # of every request not yet answered
         self._waiting: list[_Job] = []
+        self._lock = threading.Lock()  # over `_waiting`
         self._thread = ThreadPoolExecutor(1, "decoding")
-        self._draining: asyncio.Task[None] | None = None
 
-    async def answer(self, question: Question, names: Sequence[str]) -> dict[str, list[Answer]]:
-        """Cancelling this withdraws whatever has not begun to be decoded."""
+    async def answer(self, question: Question, names: Sequence[str]) -> dict[str, list[str]]:
+        """Each system's `Answer`s, as JSON. Cancelling this withdraws the work."""
         if self.queued_posts + len(question.posts) > self.max_queued_posts:
             raise QueueFullError(
                 f"the queue holds {self.queued_posts} posts of at most {self.max_queued_posts}. Try again shortly"
             )
-        choices = question.model_dump(include=set(Choices.model_fields), exclude_none=True)
-        loop = asyncio.get_running_loop()
-        jobs = [
-            _Job(_Work(name, choices, question.likely_cues), question.posts, loop.create_future()) for name in names
-        ]
+        jobs = [self._job(question, name) for name in names]
         self.queued_posts += len(question.posts)
-        self._waiting += jobs
-        if not self._draining or self._draining.done():
-            self._draining = asyncio.create_task(self._drain())
+        with self._lock:
+            self._waiting += jobs
+        self._thread.submit(self._serve, math.inf)
         try:
-            return dict(zip(names, await asyncio.gather(*(job.answers for job in jobs)), strict=True))
+            return {job.work.system: await asyncio.wrap_future(job.answers) for job in jobs}
         finally:
             self.queued_posts -= len(question.posts)
-            self._waiting = [job for job in self._waiting if job not in jobs]
+            for job in jobs:
+                job.answers.cancel()
+            with self._lock:
+                self._waiting = [job for job in self._waiting if job not in jobs]
 
-    async def _drain(self) -> None:
-        while self._waiting:
-            await self._settle(self._next_batch())
+    def _job(self, question: Question, name: str) -> _Job:
+        choices = question.model_dump(include=set(Choices.model_fields), exclude_none=True)
+        posts, contexts = question.posts, question.contexts or [[] for _ in question.posts]
+        beam = question.beam or getattr(self.systems[name].settings, "beam", _USUAL_BEAM)
+        read = (len(post) + sum(map(len, turns)) for post, turns in zip(posts, contexts, strict=True))
+        work = beam * sum(_STEPS + min(characters, _MOST_READ) for characters in read)
+        size = math.ceil(math.log(max(work / _SMALLEST, 1), _SIZE_RATIO))
+        return _Job(_Work(name, choices, question.likely_cues, size), posts, contexts)
 
-    def _next_batch(self) -> list[_Job]:
-        """The oldest job and its like. The size is bounded so that they cannot keep other work waiting for long."""
-        work, batch, room = self._waiting[0].work, [], MAX_POSTS
-        for job in self._waiting:
-            if job.work == work and len(job.posts) <= room:
-                batch.append(job)
-                room -= len(job.posts)
-        self._waiting = [job for job in self._waiting if job not in batch]
+    def _serve(self, below: float) -> None:
+        """One round: the jobs that wait now and are below this size."""
+        with self._lock:
+            due = [job for job in self._waiting if job.work.size < below]
+        for job in due:
+            if batch := self._take_batch(job):
+                self._settle(batch)
+
+    def _take_batch(self, first: _Job) -> list[_Job]:
+        """A job and its like, unless it has been taken or withdrawn."""
+        batch, room = [], MAX_POSTS
+        with self._lock:
+            for job in self._waiting if first in self._waiting else []:
+                if job.work == first.work and len(job.posts) <= room:
+                    batch.append(job)
+                    room -= len(job.posts)
+            self._waiting = [job for job in self._waiting if job not in batch]
         return batch
 
-    async def _settle(self, batch: list[_Job]) -> None:
-        posts = [post for job in batch for post in job.posts]
+    def _settle(self, batch: list[_Job]) -> None:
+        def give_way() -> None:
+            if size := batch[0].work.size:
+                self._serve(size)
+            if all(job.answers.cancelled() for job in batch):
+                raise _AbandonedError
+
         try:
-            answers = iter(await asyncio.wrap_future(self._thread.submit(self._decode, batch[0].work, posts)))
+            with on_pause(give_way):
+                answers = iter(self._decode(batch))
+        except _AbandonedError:
+            return
         except Exception as error:
             if len(batch) > 1:  # try each alone, so that only the one at fault fails
                 for job in batch:
-                    await self._settle([job])
-            elif not batch[0].answers.cancelled():
-                batch[0].answers.set_exception(error)
+                    self._settle([job])
+            else:
+                with suppress(InvalidStateError):  # its client has left
+                    batch[0].answers.set_exception(error)
             return
         for job in batch:
-            own = list(islice(answers, len(job.posts)))
-            if not job.answers.cancelled():
-                job.answers.set_result(own)
+            with suppress(InvalidStateError):
+                job.answers.set_result(list(islice(answers, len(job.posts))))
 
-    def _decode(self, work: _Work, posts: list[str]) -> list[Answer]:
-        system = self.systems[work.system]
+    def _decode(self, batch: list[_Job]) -> list[str]:
+        work, system = batch[0].work, self.systems[batch[0].work.system]
+        posts = [post for job in batch for post in job.posts]
+        contexts = [turns for job in batch for turns in job.contexts]
         try:
-            responses = system.respond(posts, **work.choices)
+            responses = system.respond(posts, contexts=contexts, **work.choices)
             listing = work.likely_cues and system.steerable
-            likely = system.likely_cues(posts, work.likely_cues) if listing else [[] for _ in posts]
+            likely = system.likely_cues(posts, work.likely_cues, contexts=contexts) if listing else [[] for _ in posts]
         except CuewordError as error:
             raise CuewordError(f"{work.system}: {error}") from None
-        return [Answer.of(response, cues) for response, cues in zip(responses, likely, strict=True)]
+        # Written here, between pauses: the largest reply would hold up the event loop for seconds.
+        return [Answer.of(*each).model_dump_json() for each in pausing(zip(responses, likely, strict=True))]

@@ -38,10 +38,12 @@ class Server(uvicorn.Server):
             connection.transport.abort()
 
 
-def serve(folders: Sequence[Path], host: str, port: int, max_queued_posts: int, device: str) -> None:
+def serve(
+    folders: Sequence[Path], host: str, port: int, max_queued_posts: int, device: str, plugins: Path | None
+) -> None:
     with listen(host, port) as listener:  # first, since loading is slow
         address, port = listener.getsockname()[:2]
-        systems, hosts = load_systems(folders, device), allowed_hosts(host, address)
+        systems, hosts = load_systems(folders, device, plugins), allowed_hosts(host, address)
         if "*" in hosts:
             print("warning: whoever can reach this address can use the models; there is no password", file=sys.stderr)
         print(f"Serving {', '.join(systems)} at http://{_in_url(address)}:{port} (Ctrl-C stops)", flush=True)

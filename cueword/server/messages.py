@@ -1,16 +1,19 @@
 """What clients send and get. The limits stand in these schemas, so the OpenAPI page states them."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from cueword.core.errors import CuewordError
+from cueword.core.settings import keys_of
 from cueword.search.settings import SearchSettings
-from cueword.systems.system import Response, Step
+from cueword.systems.system import Response, Step, System
 
 MAX_BODY_BYTES = 2**20
 MAX_POSTS = 64
 MAX_POST_CHARACTERS = 2000
+MAX_TURNS = 32
 MAX_BEAM = 50
 
 Post = Annotated[str, Field(max_length=MAX_POST_CHARACTERS)]
@@ -41,10 +44,19 @@ class Question(Choices):
     model_config = ConfigDict(json_schema_extra={"examples": [{"posts": ["今天下雨了"]}]})
 
     posts: list[Post] = Field(max_length=MAX_POSTS)
+    contexts: list[Annotated[list[Post], Field(max_length=MAX_TURNS)]] | None = Field(
+        None, max_length=MAX_POSTS, description="For each post, the turns before it, oldest first."
+    )
     systems: list[Annotated[str, Field(max_length=255)]] | None = Field(
         None, min_length=1, description="By default all, or all CWDSV systems if there is a cue."
     )
     likely_cues: int = Field(0, ge=0, le=50, description="How many likely first cues CWDSV lists for each post.")
+
+    @model_validator(mode="after")
+    def _has_a_context_for_each_post(self) -> Self:
+        if self.contexts is not None and len(self.contexts) != len(self.posts):
+            raise CuewordError(f"contexts: must hold a list of turns for each of the {len(self.posts)} posts")
+        return self
 
 
 @dataclass(frozen=True)
@@ -59,7 +71,7 @@ class Candidate(BaseModel):
     response: str
     tokens: list[str] = Field(description="Subwords; `@@` ends one whose word goes on.")
     cues: list[str] = Field(description="The cue words in the order they were chosen.")
-    score: float
+    score: float | None = Field(description="Null if the system gives none.")
     finished: bool = Field(description="False if it was cut at the length limit, or at a dead end.")
     steps: list[Step] = Field(description="For each token: its text, the cue in force, and the vocabulary's size.")
 
@@ -83,8 +95,15 @@ class Answers(BaseModel):
 class SystemFacts(BaseModel):
     name: str
     steerable: bool = Field(description="Whether it is CWDSV, and so takes a cue.")
-    vocabulary_size: int
-    defaults: SearchSettings
+    vocabulary_size: int | None
+    defaults: dict[str, Any] = Field(description="Its search settings.")
+
+    @classmethod
+    def of(cls, name: str, system: System) -> Self:
+        settings = asdict(system.settings)
+        # A plug-in's own keys may be private, such as a service's address or password.
+        shown = {key: value for key, value in settings.items() if key in keys_of(SearchSettings)}
+        return cls(name=name, steerable=system.steerable, vocabulary_size=system.vocabulary_size, defaults=shown)
 
 
 class Health(BaseModel):

@@ -1,8 +1,11 @@
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cueword.core.registry import Registry
 
-SYSTEMS: Registry[Any] = Registry(
+if TYPE_CHECKING:
+    from cueword.systems.system import System
+
+SYSTEMS: "Registry[System]" = Registry(
     "system",
     "cueword.systems.system:System",
     {"trained": "cueword.systems.trained:TrainedSystem"},

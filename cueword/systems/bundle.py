@@ -1,44 +1,67 @@
-"""A bundle: a folder with all that a system needs to respond, wherever it is copied."""
+"""A bundle: a folder with all that a system needs to respond, wherever it is copied. It names code, and holds none."""
 
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from cueword.core.errors import CuewordError
-from cueword.core.files import checksums, fingerprint, publishing_folder, read_json, sha256, write_json
+from cueword.core.files import checksums, fingerprint, read_json, sha256, write_json
 from cueword.core.settings import validate
 from cueword.corpus.cleaning import CleanSettings
-from cueword.search.settings import SearchSettings
 
-FORMAT_VERSION = 1
+T = TypeVar("T")
+
+FORMAT_VERSION = 2
 MANIFEST = "bundle.json"
-OPENINGS = "openings.safetensors"
+# What a system with a model has. The last two are optional.
+MODEL, SEGMENTER, CODES, VOCABULARY = "model", "segmenter", "codes.txt", "vocabulary.parquet"
+REVERSE, OPENINGS = "reverse", "openings.safetensors"
 
 
 @dataclass(frozen=True)
 class Bundle:
     folder: Path
+    type: str  # a built-in system's name, or plugins.FILE:CLASS
     cleaning: CleanSettings
-    search: SearchSettings
-    reranks: bool  # it has a reverse model
-    knows_openings: bool  # it has the model's usual openings, and so can discount them
-    identity: str  # a hash of all its contents
+    settings: dict[str, Any]
+    files: dict[str, str]  # the sha256 of each
+    old_spacing: bool  # its model is of version 0.1, which closed up every Chinese text
+
+    @property
+    def identity(self) -> str:
+        return fingerprint(self.type, asdict(self.cleaning), self.settings, self.files, self.old_spacing)
+
+    def has(self, part: str) -> bool:
+        return any(name.partition("/")[0] == part for name in self.files)
+
+    def settings_as(self, cls: "type[T]") -> T:
+        try:
+            return validate(self.settings, cls, "settings")
+        except CuewordError as error:
+            remedy = "Build it again with `dvc repro`, or copy it again"
+            raise CuewordError(f"{self.folder}: {MANIFEST} does not fit {self.type} ({error}). {remedy}") from None
 
 
-def write_bundle(folder: Path, parts: Mapping[str, Path], cleaning: CleanSettings, search: SearchSettings) -> None:
-    """`parts` are files or folders: model, segmenter, codes.txt, vocabulary.parquet, perhaps reverse and OPENINGS."""
-    with publishing_folder(folder) as draft:
-        for name, source in parts.items():
-            if source.is_dir():  # not copytree, whose report of a full disk is a list of tuples
-                (draft / name).mkdir()
-                for file in source.iterdir():
-                    shutil.copyfile(file, draft / name / file.name)
-            else:
-                shutil.copyfile(source, draft / name)
-        settings = {"clean": asdict(cleaning), "search": asdict(search)}
-        write_json(draft / MANIFEST, {"format_version": FORMAT_VERSION, **settings, "files": checksums(draft)})
+def copy_parts(parts: Mapping[str, Path], folder: Path) -> None:
+    """Files or folders, by their names in the bundle. Not `copytree`, whose report of a full disk is unreadable."""
+    for name, source in parts.items():
+        if source.is_dir():
+            copy_parts({f"{name}/{each.name}": each for each in source.iterdir()}, folder)
+        else:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)
+
+
+def write_manifest(folder: Path, system_type: str, cleaning: CleanSettings, settings: Any, old_spacing: bool) -> None:
+    """Make a bundle of the files that are in `folder`."""
+    described = {"type": system_type, "clean": asdict(cleaning), "old_spacing": old_spacing}
+    described["settings"] = TypeAdapter(type(settings)).dump_python(settings, mode="json")
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, **described, "files": checksums(folder)})
 
 
 def open_bundle(folder: Path) -> Bundle:
@@ -52,12 +75,19 @@ def open_bundle(folder: Path) -> Bundle:
     if newer:
         raise CuewordError(f"{folder} has bundle format {version}, and this cueword reads {FORMAT_VERSION}: upgrade it")
     with _reading_manifest(folder):
-        cleaning = validate(manifest["clean"], CleanSettings, "clean")
-        search, files = validate(manifest["search"], SearchSettings, "search"), dict(manifest["files"])
+        manifest = _from_format_1(manifest) if version == 1 else manifest
+        cleaning, files = validate(manifest["clean"], CleanSettings, "clean"), dict(manifest["files"])
+        bundle = Bundle(folder, manifest["type"], cleaning, dict(manifest["settings"]), files, manifest["old_spacing"])
+        if outside := [name for name in files if Path(name).is_absolute() or ".." in Path(name).parts]:
+            raise ValueError(f"{outside[0]} lies outside the bundle")
     for name, expected in files.items():
         if not (folder / name).is_file() or sha256(folder / name) != expected:
             raise CuewordError(f"{folder} is damaged: {name} is missing or has changed. Copy it again")
-    return Bundle(folder, cleaning, search, "reverse/model.json" in files, OPENINGS in files, fingerprint(manifest))
+    return bundle
+
+
+def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    return manifest | {"type": "trained", "settings": manifest["search"], "old_spacing": True}
 
 
 @contextmanager

@@ -1,59 +1,88 @@
-"""Answers a table of posts with a bundle, a shard at a time, keeping the shards that are finished."""
+"""Answers the held-out posts with a bundle, a shard at a time, keeping the shards that are finished."""
 
-from functools import lru_cache, partial
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
-import torch
-from safetensors.torch import load_file
 from tqdm import tqdm
 
-from cueword.core.devices import choose_device, one_thread
-from cueword.core.files import publishing
+from cueword.core.files import checksums, publishing
 from cueword.core.tables import read_table, write_table
 from cueword.core.workers import Executor
-from cueword.models.kinds import load_model
-from cueword.search.responder import Responder
-from cueword.systems.bundle import OPENINGS, Bundle
-from cueword.systems.responses import RESPONSES_SCHEMA, response_row
-from cueword.text.vocabulary import Vocabulary
+from cueword.corpus.held_out import HeldOut
+from cueword.systems.bundle import MODEL, Bundle
+from cueword.systems.loading import open_system
+from cueword.systems.responses import filled_columns, response_rows
 
 SHARD_POSTS = 100
 
+Words = Mapping[str, Sequence[str]]  # of texts that the bundle's segmenter has cut already
 
-def load_responder(bundle: Bundle, device: torch.device) -> Responder:
-    reverse = load_model(bundle.folder / "reverse", device) if bundle.reranks else None
-    openings = load_file(bundle.folder / OPENINGS)["usual"].to(device) if bundle.knows_openings else None
-    model, vocabulary = load_model(bundle.folder / "model", device), Vocabulary.read(bundle.folder)
-    return Responder(model, vocabulary, bundle.search, reverse, usual_openings=openings)
+_last = threading.local()  # a worker keeps its system between shards, and systems are not thread-safe
+
+
+@dataclass(frozen=True)
+class SystemSource:
+    """What any process needs to load a system."""
+
+    bundle: Bundle
+    device: str
+    plugins: Path | None
+
+    def load(self, words: Words) -> Any:
+        key = (self, self.plugins and checksums(self.plugins, "*.py"))  # a worker may outlive a run
+        if getattr(_last, "key", None) != key:
+            _last.system, _last.key = open_system(self.bundle, self.device, self.plugins), key
+        if words:
+            _last.system.tokenizer.known = words
+        return _last.system
+
+    def one_thread(self) -> AbstractContextManager[None]:
+        if not self.bundle.has(MODEL):  # and so may not need torch
+            return nullcontext()
+        from cueword.core.devices import one_thread
+
+        return one_thread()
+
+
+class _Shard(NamedTuple):
+    ids: list[str]
+    posts: list[str]
+    contexts: list[list[str]]
+    words: Words
 
 
 def decode_posts(
-    bundle: Bundle, posts: dict[str, list[int]], beam: int, device: str, finished: Path, execute: Executor
+    source: SystemSource, held_out: HeldOut, words: Words, beam: int | None, finished: Path, execute: Executor
 ) -> pa.Table:
-    """One row for each post, by its id. Shards already in `finished` are not decoded again."""
-    items, starts = list(posts.items()), range(0, len(posts), SHARD_POSTS)
-    shards = {finished / f"{start}.parquet": dict(items[start : start + SHARD_POSTS]) for start in starts}
-    missing = {path: shard for path, shard in shards.items() if not path.exists()}
-    tables = execute(partial(_decode, bundle, device, beam), list(missing.values()))
-    done = len(posts) - sum(map(len, missing.values()))
-    with tqdm(desc=f"beam {beam}", total=len(posts), initial=done, unit=" posts") as bar:
+    """One row for each post. Shards already in `finished` are not decoded again."""
+    total = len(held_out.ids)
+    paths = {finished / f"{start}.parquet": start for start in range(0, total, SHARD_POSTS)}
+    missing = {path: _shard(held_out, words, start) for path, start in paths.items() if not path.exists()}
+    tables = execute(partial(_decode, source, beam), list(missing.values()))
+    done = total - sum(len(shard.ids) for shard in missing.values())
+    with tqdm(desc=f"beam {beam}" if beam else "responding", total=total, initial=done, unit=" posts") as bar:
         for path, table in zip(missing, tables, strict=True):
             with publishing(path) as draft:
                 write_table(draft, table)
             bar.update(len(table))
-    return pa.concat_tables(map(read_table, shards))
+    return filled_columns(pa.concat_tables(map(read_table, paths)))
 
 
-_loaded = lru_cache(maxsize=1)(load_responder)  # a bundle's identity is in the key: a worker may outlive a run
+def _shard(held_out: HeldOut, words: Words, start: int) -> _Shard:
+    ids, posts, contexts = (
+        each[start : start + SHARD_POSTS] for each in (held_out.ids, held_out.posts, held_out.contexts)
+    )
+    texts = {*posts}.union(*contexts)
+    return _Shard(ids, posts, contexts, {text: words[text] for text in texts if text in words})
 
 
-def _decode(bundle: Bundle, device: str, beam: int, posts: dict[str, list[int]]) -> pa.Table:
-    with one_thread():
-        responder = _loaded(bundle, choose_device(device))
-        answers = responder(list(posts.values()), beam)
-    rows = [
-        {"post_id": post_id, **response_row(best, responder.vocabulary)}
-        for post_id, (best, *_) in zip(posts, answers, strict=True)
-    ]
-    return pa.Table.from_pylist(rows, RESPONSES_SCHEMA)
+def _decode(source: SystemSource, beam: int | None, shard: _Shard) -> pa.Table:
+    with source.one_thread():
+        responses = source.load(shard.words).respond(shard.posts, beam, contexts=shard.contexts)
+    return response_rows(shard.ids, responses)

@@ -1,48 +1,45 @@
-"""Hypotheses as text, and the table of a system's responses."""
+"""The table of a system's responses to the held-out posts."""
 
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from cueword.search.harvest import Hypothesis
-from cueword.text.ragged import ID_LIST
-from cueword.text.vocabulary import Vocabulary
-from cueword.text.words import join_words
+from cueword.systems.system import Response
 
-_STRINGS = pa.list_(pa.string())
+_STRINGS, _NUMBERS = pa.list_(pa.string()), pa.list_(pa.int32())
+# A table has the first two, and those of the others that the system gives for every response.
 RESPONSES_SCHEMA = pa.schema(
     {
         "post_id": pa.string(),
         "response": pa.string(),
-        "words": _STRINGS,
-        "ids": ID_LIST,
-        "spans": _STRINGS,  # each id's part of the response
-        "cues": ID_LIST,
-        "vocabulary_sizes": ID_LIST,
         "score": pa.float64(),
+        "spans": _STRINGS,  # each token's part of the response
+        "says_cue": pa.list_(pa.bool_()),
+        "vocabulary_sizes": _NUMBERS,
         "finished": pa.bool_(),
+        "words": _STRINGS,
+        "ids": _NUMBERS,
+        "cues": _NUMBERS,
+        "idf": pa.float64(),  # summed over the tokens
     }
 )
 
 
-def response_row(hypothesis: Hypothesis, vocabulary: Vocabulary) -> dict[str, Any]:
-    words = vocabulary.words(hypothesis.ids)
-    response = join_words(words)
-    return {
-        "response": response,
-        "words": words,
-        "ids": hypothesis.ids,
-        "spans": _spans(response, [vocabulary.texts[index] for index in hypothesis.ids]),
-        "cues": hypothesis.cues,
-        "vocabulary_sizes": hypothesis.vocabulary_sizes,
-        "score": hypothesis.score,
-        "finished": hypothesis.finished,
-    }
+def response_rows(post_ids: Sequence[str], responses: Sequence[Response]) -> pa.Table:
+    """With every column, null where a response lacks it."""
+    rows = [{"post_id": post_id, **_row(each)} for post_id, each in zip(post_ids, responses, strict=True)]
+    return pa.Table.from_pylist(rows, RESPONSES_SCHEMA)
 
 
-def _spans(response: str, pieces: list[str]) -> list[str]:
-    """Joining adds and removes only spaces, so the other characters show where each piece ends."""
-    ends = [0, *(position + 1 for position, character in enumerate(response) if character != " ")]
-    counts = accumulate((len(piece.replace(" ", "")) for piece in pieces), initial=0)
-    return [response[ends[start] : ends[end]] for start, end in pairwise(counts)]
+def filled_columns(rows: pa.Table) -> pa.Table:
+    return rows.select([name for name in rows.column_names if not rows[name].null_count])
+
+
+def _row(response: Response) -> dict[str, Any]:
+    row: dict[str, Any] = {"response": response.response, "score": response.score}
+    if steps := response.steps:
+        sizes = [step.vocabulary_size for step in steps]
+        row |= {"spans": [step.text for step in steps], "says_cue": [step.says_cue for step in steps]}
+        row |= {"vocabulary_sizes": None if None in sizes else sizes, "finished": response.finished}
+    return row | response.columns

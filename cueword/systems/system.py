@@ -1,137 +1,182 @@
-"""A loaded bundle: text in, text out."""
+"""A system is whatever responds: posts with their contexts in, responses out, all as text."""
 
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from cueword.core.devices import choose_device
 from cueword.core.errors import CuewordError
-from cueword.core.settings import validate
-from cueword.search.harvest import Hypothesis
-from cueword.search.responder import Responder
-from cueword.search.settings import SearchSettings
-from cueword.systems.bundle import open_bundle
-from cueword.systems.decoding import load_responder
-from cueword.systems.responses import response_row
-from cueword.text.tokenizer import Tokenizer
-from cueword.text.vocabulary import EOS
+from cueword.core.settings import keys_of, validate
+from cueword.corpus.cleaning import prepare
+from cueword.search.pausing import pausing
+from cueword.systems.bundle import Bundle
 
-_CHARACTERS_PER_TOKEN = 20  # generous: what lies past this many could not be among the tokens that are read
+if TYPE_CHECKING:
+    from cueword.corpus.turns import Example
+
+Contexts = Iterable[Sequence[str]]
 
 
 @dataclass(frozen=True)
 class Step:
     text: str  # this token's part of the response
-    cue: str | None  # the cue in force
-    says_cue: bool
-    vocabulary_size: int  # how many tokens it was chosen among
+    cue: str | None = None  # the cue in force
+    says_cue: bool = False
+    vocabulary_size: int | None = None  # how many tokens it was chosen among
 
 
 @dataclass(frozen=True)
 class Response:
     post: str
     response: str
-    tokens: list[str]  # subwords; `@@` ends one whose word goes on
-    cues: list[str]  # the cue words in the order they were chosen
-    score: float
+    tokens: list[str] = field(default_factory=list)  # subwords; `@@` ends one whose word goes on
+    cues: list[str] = field(default_factory=list)  # the cue words in the order they were chosen
+    score: float | None = None
     finished: bool = True  # false if it was cut at the length limit, or at a dead end
     steps: list[Step] = field(default_factory=list, repr=False)  # one for each token
     alternatives: list["Response"] = field(default_factory=list)  # the next best, when more than one is asked for
+    columns: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # for the table of responses
 
     def __str__(self) -> str:
         return self.response
 
 
-class System:
-    def __init__(self, folder: str | PathLike[str], device: str = "auto") -> None:
-        bundle = open_bundle(Path(folder))
-        self._default = load_responder(bundle, choose_device(device))
-        self._vocabulary = self._default.vocabulary
-        codes = (bundle.folder / "codes.txt").read_text(encoding="utf-8")
-        self._tokenize = Tokenizer(bundle.cleaning, bundle.folder / "segmenter", codes, self._vocabulary)
-        self._responder = lru_cache(maxsize=8)(self._make_responder)
-        self.settings = bundle.search
-        self.steerable = self._default.steerable  # it takes `cue`
-        self.vocabulary_size = len(self._vocabulary)
+@dataclass(frozen=True)
+class Request:
+    """What `generate` is asked. Texts come cleaned, as the training examples were."""
+
+    posts: list[str]
+    contexts: list[list[str]]  # for each post, the turns before it, oldest first
+    settings: Any  # the system's own, with the caller's choices in them
+    n_best: int = 1
+    cue: str | None = None  # only a steerable system is given one
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
+
+
+class System(ABC):
+    """Define `generate`. Its settings, its files and the rest are optional."""
+
+    Settings: ClassVar[type] = NoSettings  # a dataclass of the keys on its line of params.yaml
+    has_model: ClassVar[bool] = False  # its line names a `model`, which is trained and put in its bundle
+    batch_size: ClassVar[int] = 8  # posts given to `generate` at once. A server's other requests wait meanwhile
+    steerable = False  # it takes `cue`, and has `likely_cues`
+    vocabulary_size: int | None = None
+
+    def __init__(self, bundle: Bundle, device: str = "auto") -> None:
+        self.bundle, self.device = bundle, device
+        self.folder = bundle.folder.resolve()
+        self.settings: Any = bundle.settings_as(self.Settings)
+
+    @classmethod  # noqa: B027  most systems need no files
+    def prepare(cls, examples: Iterator["Example"], folder: Path, settings: Any) -> None:
+        """Write what it needs of the training examples into `folder`, which becomes `self.folder`."""
+
+    @abstractmethod
+    def generate(self, request: Request) -> Iterable[str | Response]:
+        """A response to each post, in order."""
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Load whatever would make the first response slow."""
+
+    @classmethod
+    def has_beams(cls) -> bool:
+        return "beam" in keys_of(cls.Settings)
 
     def respond(
-        self, posts: Iterable[str], beam: int | None = None, n_best: int = 1, cue: str | None = None, **choices: Any
+        self,
+        posts: Iterable[str],
+        beam: int | None = None,
+        n_best: int = 1,
+        cue: str | None = None,
+        *,
+        contexts: Contexts | None = None,
+        **choices: Any,
     ) -> list[Response]:
-        """One response for each post, which depends on that post alone. `choices` override `settings`."""
-        settings = self._settings_with(choices | ({} if beam is None else {"beam": beam}), cue)
-        if not isinstance(n_best, int) or not 1 <= n_best <= settings.beam:
-            raise CuewordError(f"n_best must be from 1 to the beam, {settings.beam}, not {n_best!r}")
-        responder, posts = self._responder(settings, cue), _listed(posts)
-        answers = responder(self._ids(posts, settings), samples=n_best)
-        return [self._best(post, found, n_best, settings) for post, found in zip(posts, answers, strict=True)]
+        """One response for each post, which depends on that post and its context alone.
 
-    def likely_cues(self, posts: Iterable[str], count: int = 10) -> list[list[tuple[str, float]]]:
-        """For each post, the likeliest words to be CWDSV's first cue, with their probabilities after any discount."""
-        self._require_steering("a list of likely cues")
-        if count < 1:
-            raise CuewordError(f"count must be 1 or more, not {count}")
-        found = self._default.first_cues(self._ids(_listed(posts), self.settings), count)
-        return [[(self._vocabulary.texts[cue].strip(), chance) for cue, chance in cues] for cues in found]
+        `choices` override `settings`. A system without beams ignores `beam`.
+        """
+        if beam is not None and self.has_beams():
+            choices["beam"] = beam
+        settings = self._settings_with(choices, n_best, cue)
+        responses: list[Response] = []
+        for given, cleaned, turns in self._batches(posts, contexts):
+            found = self._checked(self.generate(Request(cleaned, turns, settings, n_best, cue)), len(given))
+            responses += (_answering(post, each, n_best) for post, each in zip(given, found, strict=True))
+        return responses
 
-    def _require_steering(self, asked: str) -> None:
-        if not self.steerable:
-            raise CuewordError(f"{asked} needs a CWDSV system: no other kind is bound to say its cues")
+    def likely_cues(
+        self, posts: Iterable[str], count: int = 10, *, contexts: Contexts | None = None
+    ) -> list[list[tuple[str, float]]]:
+        """For each post, the likeliest words to be its first cue, with their probabilities after any discount."""
+        raise _not_steerable("a list of likely cues")
 
-    def _settings_with(self, choices: dict[str, Any], cue: object) -> SearchSettings:
-        if cue is not None:
-            self._require_steering("a cue")
-            if not isinstance(cue, str):
-                raise CuewordError(f"a cue must be a string, not {type(cue).__name__}")
-            if choices.get("distinct_openings"):
-                raise CuewordError("give a cue or distinct_openings, not both: the cue is often the only first cue")
-            choices = choices | {"distinct_openings": False}
-        if not choices:
-            return self.settings
-        asked = validate(asdict(self.settings) | choices, SearchSettings, "search")
-        if asked.samples and not self.settings.samples and "distinct_openings" not in choices:
-            asked = replace(asked, distinct_openings=False)  # whoever asks for draws means the opening to be drawn too
-        # A caller adds to a bundle's banned words, so that no request to a server can lift them.
-        return replace(asked, banned_words=tuple(dict.fromkeys(self.settings.banned_words + asked.banned_words)))
+    def _settings_with(self, choices: dict[str, Any], n_best: int, cue: str | None) -> Any:
+        if cue is not None and not self.steerable:
+            raise _not_steerable("a cue")
+        if not isinstance(cue, str | None):
+            raise CuewordError(f"a cue must be a string, not {type(cue).__name__}")
+        known, name = keys_of(self.Settings), type(self).__name__
+        if not self.has_model and (unknown := [key for key in choices if key not in known]):
+            raise CuewordError(f"{name} cannot honour {unknown[0]}. Its settings are: {', '.join(known) or 'none'}")
+        settings = validate(asdict(self.settings) | choices, self.Settings, "search") if choices else self.settings
+        most = settings.beam if self.has_beams() else n_best
+        if not isinstance(n_best, int) or not 1 <= n_best <= most:
+            limit = f"from 1 to the beam, {most}" if self.has_beams() else "1 or more"
+            raise CuewordError(f"n_best must be {limit}, not {n_best!r}")
+        return settings
 
-    def _make_responder(self, settings: SearchSettings, cue: str | None) -> Responder:
-        forced = () if cue is None else self._tokenize.exactly(cue)
-        default = self._default
-        return Responder(default.model, self._vocabulary, settings, default.reverse, forced, default.usual_openings)
+    def _batches(
+        self, posts: Iterable[str], contexts: Contexts | None
+    ) -> Iterator[tuple[list[str], list[str], list[list[str]]]]:
+        """Posts as given, the same cleaned, and their cleaned contexts."""
+        posts = _texts(posts, "posts", "give a list of posts: write respond([post])")
+        remedy = "contexts must hold a list of turns for each post: write contexts=[[turn, …]]"
+        if isinstance(contexts, str) or not isinstance(contexts, Iterable | None):
+            raise CuewordError(remedy)
+        turns = [()] * len(posts) if contexts is None else contexts
+        listed = [_texts(each, f"contexts[{index}]", remedy) for index, each in enumerate(turns)]
+        if len(listed) != len(posts):
+            raise CuewordError(f"there are {len(posts)} posts and {len(listed)} contexts. Give [] for a post with none")
+        for start in pausing(range(0, len(posts), self.batch_size)):
+            rows = slice(start, start + self.batch_size)
+            yield posts[rows], self._cleaned(posts[rows]), [*map(self._cleaned, listed[rows])]
 
-    def _ids(self, posts: list[str], settings: SearchSettings) -> list[list[int]]:
-        return [self._tokenize(post[: settings.max_post_length * _CHARACTERS_PER_TOKEN]) for post in posts]
+    def _cleaned(self, texts: list[str]) -> list[str]:
+        return [prepare(text, self.bundle.cleaning) for text in pausing(texts)]
 
-    def _best(self, post: str, found: list[Hypothesis], count: int, settings: SearchSettings) -> Response:
-        """Other tokens may spell the same text, which is no other response. It is another sample, though."""
-        kept: list[Response] = []
-        for hypothesis in found:
-            response = self._describe(post, hypothesis)
-            if settings.samples or all(response.response != each.response for each in kept):
-                kept.append(response)
-            if len(kept) == count:
-                break
-        return replace(kept[0], alternatives=kept[1:])
-
-    def _describe(self, post: str, hypothesis: Hypothesis) -> Response:
-        vocabulary, row = self._vocabulary, response_row(hypothesis, self._vocabulary)
-        chosen = self._default.model.cue_chain(hypothesis.ids, hypothesis.cues)
-        tokens, cues = ([vocabulary.token(index) for index in ids if index != EOS] for ids in (hypothesis.ids, chosen))
-        in_force = hypothesis.cues or [EOS] * len(tokens)
-        steps = [
-            Step(span, None if cue == EOS else vocabulary.token(cue), token == cue, size)
-            for span, token, cue, size in zip(row["spans"], row["ids"], in_force, row["vocabulary_sizes"], strict=False)
-        ]
-        return Response(post, row["response"], tokens, cues, hypothesis.score, hypothesis.finished, steps)
+    def _checked(self, given: object, count: int) -> list[str | Response]:
+        must = f"{type(self).__name__}.generate must give a string or a Response for each post"
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            raise CuewordError(f"{must}, in a list, not one {type(given).__name__}")
+        if len(found := list(given)) != count:
+            raise CuewordError(f"{must}, and gave {len(found)} for {count}")
+        for each in found:
+            if not isinstance(text := each.response if isinstance(each, Response) else each, str):
+                raise CuewordError(f"{must}, not {type(text).__name__}")
+        return found
 
 
-def _listed(posts: Iterable[str]) -> list[str]:
-    if isinstance(posts, str):
-        raise CuewordError("give a list of posts: write respond([post])")
-    posts = list(posts)
-    for index, post in enumerate(posts):
-        if not isinstance(post, str):
-            raise CuewordError(f"posts[{index}] must be a string, not {type(post).__name__}")
-    return posts
+def _answering(post: str, found: str | Response, n_best: int) -> Response:
+    if isinstance(found, str):
+        return Response(post, found)
+    others = [replace(each, post=post) for each in found.alternatives[: n_best - 1]]
+    return replace(found, post=post, alternatives=others)
+
+
+def _not_steerable(asked: str) -> CuewordError:
+    return CuewordError(f"{asked} needs a CWDSV system: no other kind is bound to say its cues")
+
+
+def _texts(texts: object, name: str, remedy: str) -> list[str]:
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        raise CuewordError(remedy)
+    for index, text in enumerate(listed := list(texts)):
+        if not isinstance(text, str):
+            raise CuewordError(f"{name}[{index}] must be a string, not {type(text).__name__}")
+    return listed

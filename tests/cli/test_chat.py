@@ -1,9 +1,13 @@
+import io
+
 import pytest
 from typer.testing import CliRunner
 
 import cueword
+from cueword.cli.chat import Chat
 from cueword.cli.main import app
 from cueword.core.errors import CuewordError
+from tests.systems.plugins import add_system
 
 POST = "我在山买茶"
 
@@ -60,3 +64,18 @@ def test_the_cue_option_steers_cwdsv_and_leaves_the_others_free(chat):
 def test_what_cannot_work_is_refused(chat, arguments, text, reason):
     with pytest.raises(CuewordError, match=reason):
         chat(arguments, text)
+
+
+def test_each_system_has_its_own_conversation_until_a_new_one_is_begun(chat, project):
+    add_system("recite", type="plugins.mine:Recite")
+    lines = chat("data/models/s2sa data/models/recite", "一\n二\n/new\n三\n")
+    assert [line for line in lines if line.startswith("recite")] == ["recite 一", "recite 一|一|二", "recite 三"]
+
+
+def test_a_steered_response_takes_the_place_of_the_last_in_the_conversation(finished_project, monkeypatch):
+    system, contexts = cueword.load(finished_project / "data/models/cwdsv_base"), []
+    generate = system.generate
+    monkeypatch.setattr(system, "generate", lambda request: contexts.extend(request.contexts) or generate(request))
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{POST}\n/cue 鱼\n早\n"))
+    Chat({"cwdsv": system}, {}).run()
+    assert contexts[:3] == [[], [], [POST, system.respond([POST], cue="鱼")[0].response]]

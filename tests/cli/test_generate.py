@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -7,10 +8,10 @@ import pytest
 from typer.testing import CliRunner
 
 import cueword
-from cueword.cli import generate_lines as generate_module
+from cueword.cli import generate as generate_module
 from cueword.cli.main import app
 from cueword.core.errors import CuewordError
-from cueword.corpus.streams import MAX_CHARACTERS
+from tests.systems.plugins import add_system
 from tests.tiny_project import environment
 
 POSTS = [
@@ -77,23 +78,27 @@ def test_a_closed_pipe_ends_it_quietly(finished_project):
         assert process.stderr.read() == b""
 
 
-def test_a_line_past_the_limit_of_a_corpus_is_still_one_post(generate, tmp_path):
-    (tmp_path / "posts").write_text(f"早\n{'我在海买酒' * MAX_CHARACTERS}\n早\n", encoding="utf-8")
-    expected = generate(text=f"早\n{'我在海买酒' * 2000}\n早".encode())
-    assert generate("--input", tmp_path / "posts") == expected and expected.count("\n") == 3
-    assert generate(text=(tmp_path / "posts").read_bytes()) == expected
-
-
 def test_a_line_is_answered_before_the_next_is_read(finished_project, monkeypatch, capsysbinary):
     chunks, answered = ["我在".encode()[:4], "我在山\n买".encode()[4:], "茶\n".encode(), b""], []
 
-    def read1(size):
+    def readinto1(buffer):
         answered.append(capsysbinary.readouterr().out.count(b"\n"))
-        return chunks.pop(0)
+        return io.BytesIO(chunks.pop(0)).readinto(buffer)
 
-    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=SimpleNamespace(read1=read1)))
-    generate_module.generate(cueword.load(finished_project / "data/models/s2sa"), None, False, {})
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=SimpleNamespace(readinto1=readinto1)))
+    app(["generate", str(finished_project / "data/models/s2sa")], standalone_mode=False)
     assert answered == [0, 0, 1, 1]
+
+
+def test_json_lines_give_contexts_and_each_gets_one_line(project):
+    command = ["generate", str(add_system("recite", type="plugins.mine:Recite")), "--json-input"]
+    lines = '{"context": ["一", "二"], "post": "三", "response": "不"}\n{"post": "四\\ud800"}\n'
+    assert CliRunner().invoke(app, command, input=lines).stdout == "一|二|三\n四\n"
+    printed = CliRunner().invoke(app, [*command, "--json"], input=lines).stdout.splitlines()
+    assert json.loads(printed[1]) == {"post": "四\ud800", "response": "四", "tokens": [], "cues": [], "score": None}
+    for bad in ("五", "", "[]", '{"context": []}', '{"post": "五", "context": "四"}', '{"post": "", "context": [1]}'):
+        result = CliRunner().invoke(app, command, input=f"{lines}{bad}\n")
+        assert "standard input, line 3: must be JSON" in str(result.exception) and result.stdout.count("\n") == 2
 
 
 def test_each_option_reaches_the_search(generate, finished_project):

@@ -171,9 +171,9 @@ def test_the_pmi_cue_is_the_best_sum_over_the_posts_distinct_tokens():
     assert [best.cues[0] for best, *_ in respond([[4, 4, 4, 6], [9], [11, 2]], 2)] == [6, 9, 11]
 
 
-def test_a_long_post_is_read_to_its_limit_and_a_bad_beam_refused():
+def test_a_long_post_loses_its_start_and_a_bad_beam_refused():
     respond = responder("s2sa", 30, max_post_length=3)
-    assert respond([[5, 6, 7, 8, 9]]) == respond([[5, 6, 7]])
+    assert respond([[5, 6, 7, 8, 9]]) == respond([[7, 8, 9]])
     with pytest.raises(CuewordError, match="beam must be from 1"):
         respond([[5]], 0)
 
@@ -190,3 +190,10 @@ def test_mmi_mixes_the_two_directions(weight):
         assert best.score == pytest.approx(max(scores), abs=1e-5)
         changed += best.ids != n_best[0].ids
     assert (changed > 0) == (weight > 0)  # with λ = 0, MMI returns S2SA's response
+
+
+def test_a_reverse_model_predicts_the_post_without_its_context():
+    plain, reverse = responder("s2sa", 60), toys.model("s2sa", 60, seed=1)
+    (found,) = Responder(plain.model, plain.vocabulary, plain.settings, reverse)([[9, 4, EOS, 30, EOS, 7, 5]])
+    expected = pair_log_probs(reverse, toys.examples([each.ids for each in found], [[7, 5]] * len(found))) / 3
+    assert [each.score for each in found] == pytest.approx(expected, abs=1e-5)

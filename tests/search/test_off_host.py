@@ -6,9 +6,9 @@ import torch
 from cueword.core import devices
 from cueword.models.batch import Posts
 from cueword.search import beam, responder
-from cueword.search.picks import Attempt, Picks
+from cueword.search.constraints import Constraints
 from cueword.search.responder import Responder
-from cueword.search.rules import Rules
+from cueword.search.sampling import Attempt, Sampler
 from cueword.search.settings import SearchSettings
 from cueword.text.ragged import Ragged
 from tests import toys
@@ -55,11 +55,11 @@ def test_no_step_reads_a_value_between_looks(monkeypatch, kind, search, forced):
     if kind == "s2sa_pmi":  # it looks its cue up once for each post, before the first step
         monkeypatch.setattr(model, "per_post", lambda *_: (torch.zeros(2, dtype=torch.long, device=meta),))
     monkeypatch.setattr(beam, "_is_time_to_look", lambda *_: False)
-    monkeypatch.setattr(beam.Harvest, "results", lambda harvest: harvest._unread)
-    rules = Rules(settings, toys.vocabulary(SIZE), meta, kind == "cwdsv", forced)
-    picks = Picks.of([Attempt(post) for post in posts], settings, model.stages[0], meta)
+    monkeypatch.setattr(beam.FinishedHypotheses, "results", lambda finished: finished._unread)
+    constraints = Constraints(settings, toys.vocabulary(SIZE), meta, kind == "cwdsv", forced)
+    sampler = Sampler.of([Attempt(post) for post in posts], settings, model.stages[0], meta)
     width = 1 if settings.samples else 3
-    steps = beam.beam_search(model, Posts.pad(Ragged.from_lists(posts), meta), rules, width, picks)
+    steps = beam.beam_search(model, Posts.pad(Ragged.from_lists(posts), meta), constraints, width, sampler)
     assert [step.paths.shape[:2] for step in steps] == [(2 * width, length) for length in range(2, 6)]
 
 

@@ -1,12 +1,10 @@
 """The discount on usual openings, against distributions taken from teacher forcing."""
 
 import numpy as np
-import pyarrow as pa
 import pytest
 import torch
 
 from cueword.core.errors import CuewordError
-from cueword.core.tables import write_table
 from cueword.search.openings import usual_openings
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
@@ -22,16 +20,15 @@ def opening_chances(model, post, kind):
     return torch.stack([choice.log_prob(torch.full((2,), each))[0] for each in range(SIZE)]).exp()
 
 
-def usual_of(model, folder):
-    write_table(folder / "train.parquet", pa.table({"post": Ragged.from_lists(POSTS).to_arrow()}))
-    return usual_openings(model, folder / "train.parquet")
+def usual_of(model):
+    return usual_openings(model, Ragged.from_lists(POSTS))
 
 
 @pytest.mark.parametrize("kind", ["s2sa", "cwdsv", "s2sa_pmi"])
-def test_only_the_opening_is_discounted_and_by_the_mean_over_posts(tmp_path, kind):
+def test_only_the_opening_is_discounted_and_by_the_mean_over_posts(kind):
     model, post = toys.model(kind, SIZE).requires_grad_(False), [4, 7]
     usual = torch.stack([opening_chances(model, each, kind) for each in POSTS]).mean(0)
-    torch.testing.assert_close(usual_of(model, tmp_path).exp(), usual)
+    torch.testing.assert_close(usual_of(model).exp(), usual)
 
     weights = opening_chances(model, post, kind) / usual**0.8
     gains = (weights / weights.sum() / opening_chances(model, post, kind)).log().numpy()
@@ -44,13 +41,13 @@ def test_only_the_opening_is_discounted_and_by_the_mean_over_posts(tmp_path, kin
     assert [each.log_prob for each in found] == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_cue_that_every_post_favours_gives_way(tmp_path):
+def test_a_cue_that_every_post_favours_gives_way():
     model = toys.model("cwdsv", SIZE).requires_grad_(False)
     model.cue_bias[5] += 3
 
     def first_cues(discount):
         search = SearchSettings(opening_discount=discount)
-        respond = Responder(model, toys.vocabulary(SIZE), search, usual_openings=usual_of(model, tmp_path))
+        respond = Responder(model, toys.vocabulary(SIZE), search, usual_openings=usual_of(model))
         listed, greedy = respond.first_cues(POSTS, 1), respond(POSTS, 1)
         assert [cues[0][0] for cues in listed] == [found[0].cues[0] for found in greedy]
         return {cues[0][0] for cues in listed}
@@ -58,10 +55,10 @@ def test_a_cue_that_every_post_favours_gives_way(tmp_path):
     assert first_cues(0) == {5} and len(first_cues(1)) > 3
 
 
-def test_a_listed_vocabulary_is_discounted_and_keeps_finite_scores(tmp_path):
+def test_a_listed_vocabulary_is_discounted_and_keeps_finite_scores():
     model = toys.model("dvs2s", SIZE, content_words=1).requires_grad_(False)
     search = SearchSettings(opening_discount=2)
-    respond = Responder(model, toys.vocabulary(SIZE), search, usual_openings=usual_of(model, tmp_path))
+    respond = Responder(model, toys.vocabulary(SIZE), search, usual_openings=usual_of(model))
     answers = respond(POSTS[:9], 3)
     assert all(-np.inf < each.score <= 0 for found in answers for each in found)
     assert answers != Responder(model, toys.vocabulary(SIZE), SearchSettings())(POSTS[:9], 3)

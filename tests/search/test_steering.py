@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import pyarrow as pa
 import pytest
@@ -50,9 +51,9 @@ VOCABULARY = Vocabulary(
 )
 WHOLE = [place for place, token in enumerate(TOKENS) if place > UNK and "@@" not in token]
 
-words = st.builds(
-    lambda start, end: [*start, end], st.lists(st.integers(2, len(TOKENS) - 1), max_size=2), st.sampled_from(WHOLE)
-)
+words = st.lists(
+    st.integers(2, len(TOKENS) - 1), min_size=1, max_size=3
+)  # the last token may leave its word unfinished
 bans = st.lists(
     st.sampled_from(["喜欢", "欢喜欢", "不喜欢", "喜", "ab", "a", "A B", "aab", "b,", "不a", "ｂａ"]), max_size=3
 )
@@ -252,3 +253,12 @@ def test_a_forced_word_may_repeat_what_blocking_forbids(block, word):
     search = SearchSettings(block_ngram=block, min_length=2)
     for best, *_ in Responder(model, toys.vocabulary(12), search, forced=word)(toys.texts(5, 12, 4)):
         assert best.finished and any(best.ids[at : at + len(word)] == word for at in range(len(best.ids)))
+
+
+@pytest.mark.parametrize("max_length", [3, 4, 9])
+def test_a_forced_word_that_ends_inside_a_longer_word_is_never_cut_off(max_length):
+    model = toys.model("cwdsv", 12).requires_grad_(False)
+    model.token_bias[[3, 4]] += 30  # it would rather not finish the word
+    search = SearchSettings(max_length=max_length, block_ngram=0)
+    for found in Responder(model, toys.vocabulary(12, [3, 4, 8, 9]), search, forced=[9, 8])(toys.texts(5, 12, 4), 1):
+        assert all((9, 8) in pairwise(each.ids) for each in found)

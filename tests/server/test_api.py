@@ -7,6 +7,9 @@ from http.client import HTTPConnection
 import httpx
 import pytest
 
+import cueword
+from tests.systems.plugins import add_system
+
 POSTS = [f"我在{place}买{thing}" for place in "山海河湖" for thing in "茶酒饭面"]
 JSON = {"Content-Type": "application/json"}
 
@@ -58,7 +61,7 @@ def test_every_system_answers_every_post_as_it_does_in_python(client, loaded):
         for got, expected, cues in zip(responses[name], system.respond(posts, 4, 2), likely, strict=True):
             assert [each["response"] for each in got.pop("alternatives")] == list(map(str, expected.alternatives))
             assert [(each["word"], each["probability"]) for each in got.pop("likely_cues")] == cues
-            assert got | {"alternatives": []} == asdict(expected) | {"alternatives": []}
+            assert got | {"alternatives": []} == {key: asdict(expected)[key] for key in got} | {"alternatives": []}
     assert texts(ask(client, [])) == []
 
 
@@ -108,11 +111,11 @@ def test_a_client_that_leaves_frees_its_place_and_its_posts_are_not_decoded(clie
 
 def test_a_full_queue_refuses_without_waiting_and_batches_are_bounded(client, systems, ask_later):
     with systems["s2sa"].held():
-        replies = [ask_later(POSTS[:1] * count) for count in (1, 60, 35, 4)]
+        replies = [ask_later(POSTS[:1] * count, beam=4) for count in (1, 32, 33, 31, 3)]
         refused = ask(client, POSTS[:1])
     assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1") and "at most 100" in refused.text
-    assert [len(texts(reply.result())) for reply in replies] == [1, 60, 35, 4]
-    assert list(map(len, systems["s2sa"].batches)) == [1, 64, 35]
+    assert [len(texts(reply.result())) for reply in replies] == [1, 32, 33, 31, 3]
+    assert list(map(len, systems["s2sa"].batches)) == [1, 63, 3, 33]
     assert ask(client, POSTS[:1]).status_code == 200
 
 
@@ -120,6 +123,10 @@ def test_what_is_wrong_or_too_large_is_refused_by_name_without_waiting(client, s
     refused = [
         ({"posts": [""] * 65}, 422, "posts: List should have at most 64 items"),
         ({"posts": ["", "长" * 2001]}, 422, "posts[1]: String should have at most 2000 characters"),
+        ({"posts": [""], "contexts": []}, 422, "contexts: must hold a list of turns for each of the 1 posts"),
+        ({"posts": [""], "contexts": ["早"]}, 422, "contexts[0]: Input should be a valid list"),
+        ({"posts": [""], "contexts": [[""] * 33]}, 422, "contexts[0]: List should have at most 32 items"),
+        ({"posts": [""], "contexts": [["长" * 2001]]}, 422, "contexts[0][0]: String should have at most 2000"),
         ({"posts": [""], "beam": 51}, 422, "beam: Input should be less than or equal to 50"),
         ({"posts": [""], "beam": True}, 422, "beam: Input should be a valid integer"),
         ({"posts": [""], "temperature": float("nan")}, 422, "temperature: Input should be a finite number"),
@@ -163,3 +170,11 @@ def test_a_choice_that_a_system_cannot_honour_is_refused_with_its_name(client):
 def test_only_local_names_are_served(client):
     hosts = {"localhost:80": 200, "[::1]:80": 200, "site.example": 400, "localhost.site.example": 400}
     assert {host: client.get("/health", headers={"Host": host}).status_code for host in hosts} == hosts
+
+
+def test_plug_in_systems_are_served_with_their_contexts_and_keep_their_settings_private(project, systems, client):
+    for name in ("Recite", "Commonest"):
+        systems[name] = cueword.load(add_system(name, type=f"plugins.mine:{name}"))
+    reply = ask(client, ["三", "四"], contexts=[["一", "二"], []], beam=2, likely_cues=1)
+    assert texts(reply, "Recite") == ["一|二|三", "四"] and reply.json()["responses"]["Recite"][0]["score"] is None
+    assert "secret" not in (facts := client.get("/systems")).text and facts.json()[0]["defaults"]["beam"] == 3

@@ -5,7 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import cueword
 from tests.server.browser import find_chromium
+from tests.systems.plugins import add_system
 
 POST, OTHER = "我在山买茶", "我在海买酒"
 CARD, PANEL = '.card[data-system="cwdsv_base"]', '.panel[data-system="cwdsv_base"]'
@@ -162,3 +164,11 @@ def test_the_api_page_works_offline_and_states_the_limits(page):
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"cwdsv_base"')
     expect(page.locator("#swagger-ui")).to_contain_text("1,048,576 bytes")
+
+
+def test_a_system_without_tokens_or_scores_shows_its_text(project, systems, page):
+    systems["recite"] = cueword.load(add_system("recite", type="plugins.mine:Recite"))
+    page.reload()
+    send(page, "<b>早</b>")
+    expect(page.locator('.card[data-system="recite"] .response')).to_have_text("<b>早</b>")
+    expect(page.locator('.card[data-system="recite"] .facts')).to_be_empty()

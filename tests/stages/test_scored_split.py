@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from cueword.core.files import read_json
-from cueword.training.batches import read_posts
+from cueword.corpus.held_out import read_held_out
 from tests.tiny_project import editing_params, run_stage
 
 
@@ -10,11 +10,11 @@ def test_the_validation_posts_are_scored_without_reading_the_test_posts(project,
         params |= {"scored_split": "valid", "systems": {"cwdsv_base": params["systems"]["cwdsv_base"]}}
     for path in list(Path("data").rglob("test.parquet")):
         path.unlink()
-    for stage in ("decode cwdsv_base 3", "measure cwdsv_base", "bertscore", "metrics", "report"):
+    for stage in ("decode cwdsv_base", "metrics", "report"):
         run_stage(project, f"python -m stages.{stage}")
 
     page = Path("reports/index.html").read_text(encoding="utf-8")
-    assert next(iter(read_posts(Path("data/pairs/valid.parquet")).values())) in page
+    assert read_held_out(Path("data/pairs"), "valid").posts[0] in page
     assert "8 validation posts" in page and "test posts" not in page
     signatures = (read_json(root / "reports/signature.json") for root in (project, finished_project))
     assert len({signature["test_set"] for signature in signatures}) == 2

@@ -7,7 +7,8 @@ import cueword
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json, write_json
 from cueword.core.tables import read_table
-from cueword.training.batches import read_posts
+from cueword.corpus.held_out import read_held_out
+from cueword.systems.system import Request
 
 
 @pytest.fixture
@@ -17,13 +18,13 @@ def bundle(finished_project, tmp_path):
 
 @pytest.mark.parametrize("name", ["s2sa", "s2sa_mmi", "s2sa_pmi", "cwdsv_base", "cwdsv_enhanced", "dvs2s"])
 def test_a_bundle_alone_answers_raw_posts_as_the_pipeline_did(project, tmp_path, monkeypatch, name):
-    posts = read_posts(Path("data/pairs/test.parquet")).values()
-    decoded = read_table(Path(f"data/responses/{name}-beam3.parquet")).to_pydict()
+    posts = read_held_out(Path("data/pairs"), "test").posts
+    decoded = read_table(Path(f"data/responses/{name}/beam3.parquet")).to_pydict()
     folder = shutil.move(project / "data/models" / name, tmp_path / "别处")
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(project)
 
-    responses = cueword.load(folder).respond(f"回复@小熊: {' '.join(post)} http://t.cn/abc" for post in posts)
+    responses = cueword.load(folder).respond(f"回复@小熊: {post} http://t.cn/abc" for post in posts)
     assert [str(each) for each in responses] == decoded["response"]
     assert [each.score for each in responses] == pytest.approx(decoded["score"], abs=1e-5)
     assert all(bool(each.cues) == name.startswith(("cwdsv", "s2sa_pmi")) for each in responses)
@@ -69,11 +70,13 @@ def test_a_bundle_that_lost_or_changed_any_file_is_refused_by_that_name(bundle, 
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"format_version": 2, "search": {"new": 1}}, "copy has bundle format 2.*upgrade"),
+        ({"format_version": 3, "clean": {"new": 1}}, "copy has bundle format 3.*upgrade"),
         ({"format_version": None}, "copy is damaged: bundle.json"),
-        ({"search": {"baem": 3}}, "copy is damaged: bundle.json.*baem"),
-        ({"search": {"max_post_length": "3"}}, "copy is damaged: bundle.json.*max_post_length"),
-        ({"search": {"block_ngram": -1}}, "copy is damaged: bundle.json.*block_ngram"),
+        ({"files": {"../secret": ""}}, "copy is damaged: bundle.json.*outside the bundle"),
+        ({"type": "os:system"}, "must be one of trained"),
+        ({"settings": {"baem": 3}}, "copy: bundle.json does not fit.*baem"),
+        ({"settings": {"max_post_length": "3"}}, "does not fit.*max_post_length"),
+        ({"settings": {"block_ngram": -1}}, "does not fit.*block_ngram"),
     ],
 )
 def test_a_newer_or_miswritten_manifest_is_refused(bundle, change, reason):
@@ -134,13 +137,13 @@ def test_only_cwdsv_takes_a_cue(bundle):
 def test_a_caller_cannot_lift_the_bundles_bans(bundle):
     word = cueword.load(bundle).respond(["我在山买茶"])[0].response[0]
     manifest = read_json(bundle / "bundle.json")
-    write_json(bundle / "bundle.json", manifest | {"search": manifest["search"] | {"banned_words": [word]}})
+    write_json(bundle / "bundle.json", manifest | {"settings": manifest["settings"] | {"banned_words": [word]}})
     assert word not in cueword.load(bundle).respond(["我在山买茶"], banned_words=[])[0].response
 
 
 def test_a_request_for_samples_draws_the_opening_too_in_a_bundle_with_distinct_openings(bundle):
     manifest = read_json(bundle / "bundle.json")
-    write_json(bundle / "bundle.json", manifest | {"search": manifest["search"] | {"distinct_openings": True}})
+    write_json(bundle / "bundle.json", manifest | {"settings": manifest["settings"] | {"distinct_openings": True}})
 
     def openings(**choices):
         system = cueword.load(bundle)
@@ -150,6 +153,6 @@ def test_a_request_for_samples_draws_the_opening_too_in_a_bundle_with_distinct_o
 
 
 def test_two_spellings_of_a_text_are_one_response(cwdsv):
-    (found,) = cwdsv._default([[2]])
-    best = cwdsv._best("", [found[0], found[0], found[1]], 2, cwdsv.settings)
+    (found,) = cwdsv.responder(cwdsv.settings, None)([[2]])
+    best = cwdsv._best("", [found[0], found[0], found[1]], Request([], [], cwdsv.settings, 2))
     assert [each.score for each in (best, *best.alternatives)] == [found[0].score, found[1].score]

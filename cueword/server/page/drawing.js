@@ -13,7 +13,8 @@ const count = (number) => Math.round(number).toLocaleString("en");
 const hue = (index) => `hue-${index % HUES}`;
 
 /** The response, with each cue marked where it is said. */
-export function sentence({ steps }, system) {
+export function sentence({ response, steps }, system) {
+  if (steps.length === 0) return [response]; // a system without tokens
   let said = 0;
   const marked = (text) => element("mark", hue(system.steerable ? said++ : 0), text);
   return steps.map(({ text, says_cue }) => (says_cue ? marked(text) : text));
@@ -22,8 +23,8 @@ export function sentence({ steps }, system) {
 export function facts({ steps, cues, score }, system) {
   const mean = steps.reduce((sum, step) => sum + step.vocabulary_size, 0) / steps.length;
   return [
-    `score ${score.toFixed(2)}`,
-    steps.length > 0 && `mean vocabulary ${count(mean)}`,
+    score !== null && `score ${score.toFixed(2)}`,
+    mean > 0 && `mean vocabulary ${count(mean)}`,
     !system.steerable && cues.length > 0 && `cue ${cues.join(" ")}`,
   ].filter(Boolean).join(" · ");
 }

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from torch import Tensor
 
+from cueword.search.constraints import Constraints
 from cueword.search.paths import Beam
-from cueword.search.rules import Rules
 from cueword.text.vocabulary import EOS
 
 
@@ -24,11 +24,11 @@ def best_first(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     return sorted(hypotheses, key=lambda each: -each.score)
 
 
-class Harvest:
+class FinishedHypotheses:
     """Steps may pile up unread. Whatever a post finds after it should have stopped is ignored."""
 
-    def __init__(self, start: Beam, rules: Rules, width: int, cued: bool) -> None:
-        self._rules, self._width, self._cued = rules, width, cued
+    def __init__(self, start: Beam, constraints: Constraints, width: int, cued: bool) -> None:
+        self._constraints, self._width, self._cued = constraints, width, cued
         self._found: list[list[Hypothesis]] = [[] for _ in start.posts]
         self._open = set(start.posts)
         self._unread: list[Beam] = []
@@ -61,26 +61,29 @@ class Harvest:
             self._last_read = going_on
         self._unread.clear()
 
-    def _hypotheses(self, beam: Beam, wanted: Tensor) -> Iterator[tuple[int, Hypothesis, int]]:
-        """Each with its post, and how many tokens of the forced word it has said."""
+    def _hypotheses(self, beam: Beam, wanted: Tensor) -> Iterator[tuple[int, Hypothesis, list[int]]]:
+        """Each with its post, and how many tokens of the forced word it had said at each step."""
         if not len(places := wanted.nonzero()[:, 0]):
             return
         paths, log_probs = beam.paths[places, 1:].mT.tolist(), beam.log_probs.flatten()[places].tolist()
         for place, (tokens, cues, sizes, forced), log_prob in zip(places.tolist(), paths, log_probs, strict=True):
-            ids, score = [token for token in tokens if token != EOS], log_prob / max(self._rules.divisor(tokens), 1)
+            ids, score = (
+                [token for token in tokens if token != EOS],
+                log_prob / max(self._constraints.divisor(tokens), 1),
+            )
             hypothesis = Hypothesis(ids, cues if self._cued else [], sizes, log_prob, score, EOS in tokens)
-            yield beam.posts[place // beam.log_probs.shape[1]], hypothesis, max(forced, default=0)
+            yield beam.posts[place // beam.log_probs.shape[1]], hypothesis, forced
 
     def _salvage(self, beam: Beam, post: int) -> Hypothesis:
         """The likeliest live hypothesis, cut to a whole word and given the forced word if it still lacks it."""
         own, _ = beam.keep([beam.posts.index(post)])
         options = []
-        for _, hypothesis, said in self._hypotheses(own, own.live):
-            kept, added = self._rules.ending(hypothesis.ids, said)
+        for _, hypothesis, progress in self._hypotheses(own, own.live):
+            kept, added = self._constraints.ending(hypothesis.ids, progress)
             ids = hypothesis.ids[:kept] + added
             cues = hypothesis.cues[:kept] + [max(added[start:]) for start in range(len(added))]
             cut = replace(hypothesis, ids=ids, cues=cues, vocabulary_sizes=hypothesis.vocabulary_sizes[:kept])
-            whole = bool(ids and self._rules.vocabulary.can_end_text[ids[-1]])
+            whole = bool(ids and self._constraints.vocabulary.can_end_text[ids[-1]])
             options.append(((not added, whole, cut.log_prob), cut, len(added)))
         _, best, appended = max(options, key=lambda option: option[0])
         return replace(best, vocabulary_sizes=best.vocabulary_sizes + [1] * appended)

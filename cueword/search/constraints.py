@@ -1,4 +1,4 @@
-"""What a response may not say, and what it must. The rules mask cues as well as tokens, since a cue must be said."""
+"""What a response may not say, and what it must. Cues are masked as well as tokens, since a cue must be said."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,9 @@ from torch import Tensor
 
 from cueword.core.devices import on_host
 from cueword.core.errors import CuewordError
-from cueword.models.choice import Choice
-from cueword.models.seq2seq import Stage
-from cueword.search.bans import Bans
+from cueword.models.distributions import Distribution
+from cueword.models.methods.base import Stage
+from cueword.search.bans import BannedWords
 from cueword.search.forcing import ForcedWord
 from cueword.search.paths import TOKEN, Candidates
 from cueword.search.settings import SearchSettings
@@ -19,13 +19,13 @@ from cueword.text.vocabulary import EOS, UNK, Vocabulary
 NOTHING = -1
 
 
-class Rules:
+class Constraints:
     def __init__(
         self,
         settings: SearchSettings,
         vocabulary: Vocabulary,
         device: torch.device,
-        for_cwdsv: bool,
+        says_cues: bool,
         forced: Sequence[int] = (),
         usual_openings: Tensor | None = None,
     ) -> None:
@@ -34,9 +34,9 @@ class Rules:
         if settings.opening_discount and usual_openings is None:
             raise CuewordError("opening_discount needs a bundle that was built with it above 0 in params.yaml")
         self._usual_openings = usual_openings
-        self._by_distinct_ids = for_cwdsv and settings.normalise_by == "distinct_ids"
+        self._by_distinct_ids = says_cues and settings.normalise_by == "distinct_ids"
         self._can_end = torch.tensor(vocabulary.can_end_text, device=device)
-        self._bans = Bans(settings.banned_words, vocabulary) if settings.banned_words else None
+        self._bans = BannedWords(settings.banned_words, vocabulary) if settings.banned_words else None
         if len(forced) >= settings.max_length:
             raise CuewordError(
                 f"the cue is {len(forced)} tokens long, and a response at most {settings.max_length - 1}"
@@ -47,24 +47,24 @@ class Rules:
         unknown = np.arange(len(vocabulary)) == UNK
         tokens = unknown | self._bans.always if self._bans else unknown
         # S2SA-PMI's one cue need not be said, so no rule applies to it.
-        cues = tokens | (vocabulary.idf >= (settings.max_cue_idf or np.inf)) if for_cwdsv else unknown
+        cues = tokens | (vocabulary.idf >= (settings.max_cue_idf or np.inf)) if says_cues else unknown
         self.never = {"token": torch.tensor(tokens, device=device), "cue": torch.tensor(cues, device=device)}
         if not len(permitted := np.flatnonzero(~(tokens | cues))[1:]):
             raise CuewordError("banned_words and max_cue_idf leave the model nothing to say")
         # Short of the minimum length, a cue must leave more tokens than blocking can rule out, or it is a dead end.
-        needed = settings.min_length - settings.block_ngram + 1 if for_cwdsv and settings.block_ngram > 1 else 0
+        needed = settings.min_length - settings.block_ngram + 1 if says_cues and settings.block_ngram > 1 else 0
         too_narrow = np.arange(len(vocabulary)) < permitted[:needed][-1] if needed > 1 else False
         self._no_early_cue = torch.tensor(cues | too_narrow, device=device)
-        self._cues_come_once = for_cwdsv and settings.block_ngram == 1
+        self._cues_come_once = says_cues and settings.block_ngram == 1
         self._commonest = torch.tensor(permitted[: settings.min_length], device=device)
 
-    def opening(self, choice: Choice) -> Choice:
+    def opening(self, choice: Distribution) -> Distribution:
         """The first choice, in proportion to p(opening | post) / p̄(opening) ** opening_discount."""
         if self._usual_openings is None or not self.settings.opening_discount:
             return choice
         return choice.tilted(-self.settings.opening_discount * self._usual_openings)
 
-    def candidates(self, stage: Stage, choice: Choice, paths: Tensor, count: int) -> Candidates:
+    def candidates(self, stage: Stage, choice: Distribution, paths: Tensor, count: int) -> Candidates:
         """At least the `count` likeliest ids that each hypothesis may choose, where it has so many."""
         banned = self._not_now(stage, paths)
         spares = int((banned != NOTHING).sum(1).max()) if on_host(banned) else banned.shape[1]
@@ -80,11 +80,18 @@ class Rules:
         """What a log-probability is divided by, to compare responses of different lengths."""
         return len(set(tokens) if self._by_distinct_ids else tokens)
 
-    def ending(self, ids: list[int], forced_said: int) -> tuple[int, list[int]]:
-        """How many tokens of an unfinished response to keep, and what to add so that it has the forced word."""
+    def ending(self, ids: list[int], progress: list[int]) -> tuple[int, list[int]]:
+        """How many tokens of an unfinished response to keep, and what to add so that it has the forced word.
+
+        `progress` counts the forced word's tokens said, at each step.
+        """
+        forced_said = max(progress, default=0)
         added = self.forced.ids if self.forced and forced_said < len(self.forced.ids) else []
         room = min(len(ids) - forced_said, self.settings.max_length - len(added)) if added else len(ids)
         whole = [end for end in range(room, 0, -1) if self.vocabulary.can_end_text[ids[end - 1]]]
+        if self.forced and not added:  # it may end on half a word, and must not be cut off
+            said_by = progress.index(forced_said) + 1
+            whole = [*(end for end in whole if end > said_by), said_by]
         ends = whole if added else whole or range(room, 0, -1)  # half a word is better than none
         return next((end for end in ends if not self._is_banned(ids[:end] + added)), 0), added
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cueword.models.seq2seq import Stage
+from cueword.models.methods.base import Stage
 from cueword.search.paths import Candidates
 from cueword.search.settings import SearchSettings
 
@@ -18,30 +18,32 @@ _ALL = 2**31
 class Attempt(NamedTuple):
     """One search for a post. Its number tells one sample from another, and is the rank of its opening."""
 
-    post: Sequence[int]
+    source: Sequence[int]
     number: int = 0
 
 
 @dataclass(frozen=True)
-class Picks:
+class Sampler:
     settings: SearchSettings
     opening_stage: Stage
     draws: Tensor | None = None  # [B, steps, 2] in (0, 1], for the cue and the token
     opening_ranks: Tensor | None = None  # [B, 1]
 
     @classmethod
-    def of(cls, attempts: Sequence[Attempt], settings: SearchSettings, opening: Stage, device: torch.device) -> "Picks":
+    def of(
+        cls, attempts: Sequence[Attempt], settings: SearchSettings, opening: Stage, device: torch.device
+    ) -> "Sampler":
         draws = ranks = None
         if settings.samples:
-            # Seeded by the post, so that a sample depends on neither its batch nor its place in a file.
-            seeds = ([settings.seed, number, len(post), *post] for post, number in attempts)
+            # Seeded by what the model reads, so that a sample depends on neither its batch nor its place in a file.
+            seeds = ([settings.seed, number, len(source), *source] for source, number in attempts)
             uniform = np.stack([np.random.default_rng(seed).random((settings.max_length, 2)) for seed in seeds])
             draws = torch.tensor(1 - uniform, dtype=torch.float32, device=device)
         if settings.distinct_openings:
             ranks = torch.tensor([[attempt.number] for attempt in attempts], device=device)
         return cls(settings, opening, draws, ranks)
 
-    def keep(self, rows: list[int]) -> "Picks":
+    def keep(self, rows: list[int]) -> "Sampler":
         draws, ranks = (None if each is None else each[rows] for each in (self.draws, self.opening_ranks))
         return replace(self, draws=draws, opening_ranks=ranks)
 

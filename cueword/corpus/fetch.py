@@ -27,6 +27,11 @@ def fetch(source: str, folder: Path) -> Path:
     return target
 
 
+def local_copy(source: str, downloads: Path) -> Path:
+    """A file that is here already stays where it is."""
+    return Path(source) if not is_url(source) and Path(source).is_file() else fetch(source, downloads)
+
+
 def is_url(source: str) -> bool:
     return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", source))
 

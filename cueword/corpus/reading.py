@@ -1,29 +1,41 @@
-"""Recognises a file's layout, and reads it as pairs."""
+"""Recognises a file's layout, and reads it as dialogues."""
 
-import json
 import re
+import traceback
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice, pairwise
+from inspect import getfile
+from itertools import chain, islice
 from pathlib import Path
 
-from cueword.corpus import line_files
-from cueword.corpus.delimited import delimited_rows, find_separator
+from cueword.core.errors import CuewordError
+from cueword.core.registry import is_plugin
+from cueword.corpus.columns import NAME_THEM
 from cueword.corpus.dialogue import Dialogue
-from cueword.corpus.json_files import json_dialogues, jsonl_dialogues
-from cueword.corpus.rows import SAMPLE_ROWS, table_dialogues
+from cueword.corpus.junk import junk_in
+from cueword.corpus.layout import Layout
+from cueword.corpus.layouts import LAYOUTS
+from cueword.corpus.layouts.parallel import Parallel
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.streams import Document, refusal
 
 Source = tuple[Path] | tuple[Path, Path]  # one file, or a file of posts and a file of responses
-Pair = tuple[str, str, str]  # post, response, and the split that the file gives it or ""
 
-_LAYOUT_OF_SUFFIX = {".conv": "conv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
-_JSON_START = re.compile(r'[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*+"(\\.|[^"\\])*+"\s*[,\]]')
+_SAMPLE_DIALOGUES = 200
+_BINARY = ("parquet", "xlsx")  # no layout of text can read these, so they need not be named
 _ONE_COLUMN = (
     "it has one column, so no post has a response. Separate the two with a tab, put blank lines between dialogues, "
     "or give parallel files together, named alike but for `post` and `response`"
 )
+# By its first bytes, what no layout reads and some would misread.
+_FOREIGN = {
+    rb"\xd0\xcf\x11\xe0": "this is Excel's old format, or has a password. Save it as xlsx or CSV",
+    rb"(?s).{257}ustar|Rar!|7z\xbc\xaf|\x28\xb5\x2f\xfd": "this kind of archive is not read. Unpack it",
+    rb"(?i)\W{0,8}<(\?xml|!doctype|html|aiml)|%PDF-|\{\\rtf": "this is a web page, XML or a document, not a corpus",
+    rb"version https://git-lfs": "this only points to the file. Fetch it with `git lfs pull`",
+    rb"[\s\[]*[\[{]\s*u?'[^\n]*'\s*[,:]": "it holds Python's text for lists or dictionaries. Save it with json.dump",
+    rb"[^\n]* \+\+\+\$\+\+\+ ": "this is the Cornell corpus, whose movie_conversations.txt groups the lines of "
+    "movie_lines.txt. Join the two, with a list of turns on each line of JSON",
+}
 
 
 class Reading:
@@ -31,98 +43,89 @@ class Reading:
 
     def __init__(self, source: Source, settings: CorpusSettings) -> None:
         self.source, self.settings = source, settings
+        self._documents = [Document(path, settings.encoding) for path in source]
+        self._name, self._layout = self._start()
 
     def __iter__(self) -> Iterator[Dialogue]:
-        if self.source[0].suffix == ".yml":
-            from ruamel.yaml import YAML
+        """A lone turn comes with an empty response, so that it is counted."""
+        self._name, self._layout = self._start()
+        if not (layout := self._layout):
+            raise refusal(self.source[0], None, _ONE_COLUMN)
+        dialogues = _guarded(layout) if is_plugin(self._name) else layout.dialogues()
+        sample = list(islice(dialogues, _SAMPLE_DIALOGUES))
+        if not self.settings.post_column and not is_plugin(self._name):
+            guessed = all(name.startswith(("column ", "every ")) for name in layout.columns.values())
+            if cause := junk_in(sample, guessed):
+                raise refusal(self.source[0], None, f"{cause}. {NAME_THEM}, or put texts in place of ids")
+        found = False
+        for dialogue in chain(sample, dialogues):
+            if len(turns := dialogue.turns) < 2 and not dialogue.alternatives:
+                dialogue = Dialogue([*turns, "", ""][:2], id=dialogue.id, split=dialogue.split)
+            if any(map(str.strip, turns)):
+                found = found or any(text.strip() and turns[at - 1].strip() for at, text in dialogue.replies())
+                yield dialogue
+        if not found:
+            left_out = "".join(f" Left out: {count:,} {what}." for what, count in (+layout.left_out).items())
+            raise refusal(self.source[0], None, f"it holds no pairs: it is empty, or no post has a response.{left_out}")
 
-            return map(Dialogue, YAML(typ="base").load(self.source[0])["conversations"])
-        return (Dialogue(pair[:2], split=pair[2]) for pair in read_pairs(self.source, self.settings))
+    @property
+    def has_one_column(self) -> bool:
+        return self._layout is None
 
     def describe(self) -> str:
-        """How it was read. Complete once a pass has ended."""
-        return f"{self.source[0]}: read"
+        """How it was read, in a line. Complete once a pass has ended."""
+        assert self._layout
+        layout, parts = self._layout, [f"layout {self._name}"]
+        if self._name not in _BINARY and not is_plugin(self._name):
+            parts.append(f"encoding {' and '.join(dict.fromkeys(each.encoding for each in self._documents))}")
+        if layout.columns:
+            parts.append("columns " + ", ".join(f"{name.strip()} ({part})" for part, name in layout.columns.items()))
+        if layout.unread:
+            names = sorted(layout.unread)
+            parts.append(f"text left unread in {', '.join(names[:12])}{' and others' * (len(names) > 12)}")
+        if left_out := +layout.left_out:
+            parts.append("left out " + ", ".join(f"{what}: {count:,}" for what, count in left_out.items()))
+        return f"{' and '.join(map(str, self.source))}: {'; '.join(parts)}"
+
+    def _start(self) -> tuple[str, Layout | None]:
+        document, named = self._documents[0], self.settings.layout
+        if len(self._documents) == 2:
+            return "parallel", Parallel(document, self._documents[1], self.settings)
+        if is_plugin(named):
+            return named, LAYOUTS.load(named, "corpus.layout")(document, self.settings)
+        for start, cause in _FOREIGN.items():
+            if re.match(start, document.head):
+                raise refusal(document, None, cause)
+        for name in LAYOUTS.built_in if named == "auto" else (*_BINARY, named):
+            layout = LAYOUTS.load(name, "corpus.layout")(document, self.settings)
+            if name == named or layout.recognises():
+                return name, layout
+        return "", None
 
 
-def read_pairs(source: Source, settings: CorpusSettings) -> Iterator[Pair]:
-    """The adjacent turns of each dialogue. A lone turn comes with an empty response, so that it is counted."""
-    found = False
-    for turns, split in _dialogues([Document(path, settings.encoding) for path in source], settings):
-        for post, response in pairwise([*turns, ""] if len(turns) == 1 else turns):
-            if post.strip() or response.strip():
-                found = found or bool(post.strip() and response.strip())
-                yield post, response, split
-    if not found:
-        raise refusal(source[0], None, "it holds no pairs: it is empty, or no post has a response")
+def _guarded(layout: Layout) -> Iterator[Dialogue]:
+    """Tells a plug-in's author what is wrong, and where."""
+    code, name = getfile(type(layout)), type(layout).__name__
+    try:
+        for dialogue in layout.dialogues():
+            if not isinstance(dialogue, Dialogue) or isinstance(dialogue.turns, str):
+                raise refusal(code, None, f"{name} must yield Dialogue([turn, turn]), not {repr(dialogue)[:60]}")
+            replies = list(dialogue.replies())
+            if not all(isinstance(text, str) for text in (*dialogue.turns, *(text for _, text in replies))):
+                raise refusal(code, None, f"{name} must give each turn as a str, not {repr(dialogue.turns)[:60]}")
+            if not all(0 < place <= len(dialogue.turns) for place, _ in replies):
+                raise refusal(code, None, f"{name} gave a response a place with no turn before it")
+            if dialogue.split not in ("", "train", "valid", "test"):
+                raise refusal(code, None, f"{name} must give train, valid or test as a split, not {dialogue.split!r}")
+            yield dialogue
+    except CuewordError:
+        raise
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == code]
+        cause = f"{type(error).__name__}: {error}, while reading {layout.document}"
+        raise refusal(code, lines[-1] if lines else None, cause) from None
 
 
-def has_one_column(path: Path, settings: CorpusSettings) -> bool:
-    return _layout(Document(path, settings.encoding), settings) == "lines"
-
-
-def _dialogues(documents: list[Document], settings: CorpusSettings) -> Iterator[tuple[list[str], str]]:
-    document = documents[0]
-    match "parallel" if len(documents) == 2 else _layout(document, settings):
-        case "json":
-            return json_dialogues(document, settings)
-        case "jsonl":
-            dialogues = jsonl_dialogues(document, settings)
-        case "parallel":
-            dialogues = line_files.parallel_dialogues(*documents)
-        case "conv":
-            dialogues = line_files.conv_dialogues(document)
-        case "dialogues":
-            dialogues = line_files.blank_line_dialogues(document)
-        case "xlsx" | "parquet" as layout:
-            from cueword.corpus.binary_tables import parquet_dialogues, workbook_dialogues  # slow to import
-
-            dialogues = (workbook_dialogues if layout == "xlsx" else parquet_dialogues)(document, settings)
-        case "table" | "turns":
-            separator = find_separator(_sample(document), settings, surely_table=True) or "\t"
-            dialogues = table_dialogues(document, delimited_rows(document, separator), settings, separator == "\t")
-        case _:
-            raise refusal(document, None, _ONE_COLUMN)
-    return ((turns, "") for turns in dialogues)
-
-
-def _layout(document: Document, settings: CorpusSettings) -> str:
-    if document.head.startswith(b"PAR1") or document.suffix == ".parquet":
-        return "parquet"
-    if document.head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise refusal(document, None, "this is Excel's old format, or has a password. Save it as xlsx or CSV")
-    if document.head[257:262] == b"ustar" or document.head.startswith((b"Rar!", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")):
-        raise refusal(document, None, "this kind of archive is not read. Unpack it")
-    named = _LAYOUT_OF_SUFFIX.get(document.suffix)
-    if named == "xlsx":
-        return named
-    if settings.layout != "auto":
-        return settings.layout
-    return named or _json_layout(document) or _text_layout(document, settings)
-
-
-def _json_layout(document: Document) -> str | None:
-    """JSON and JSON Lines often bear each other's extension, or .txt."""
-    start = list(islice((piece for piece in document.pieces() if piece.strip()), 3))
-    if document.suffix in (".jsonl", ".ndjson"):
-        return "json" if start and start[0].strip() in ("[", "{") else "jsonl"
-    if document.suffix != ".json" and not _JSON_START.match("".join(start)[:10_000]):
-        return None
-    if len(start) > 1:
-        with suppress(ValueError, RecursionError):
-            json.loads(start[0])
-            return "jsonl"
-    return "json"
-
-
-def _text_layout(document: Document, settings: CorpusSettings) -> str:
-    sample = _sample(document)
-    if line_files.looks_like_conv(sample):
-        return "conv"
-    surely_table = document.suffix in (".csv", ".tsv")
-    if not any(map(str.strip, sample)) or find_separator(sample, settings, surely_table):
-        return "table"
-    return "dialogues" if not surely_table and line_files.looks_like_dialogues(sample) else "lines"
-
-
-def _sample(document: Document) -> list[str]:
-    return list(islice(document.lines(), SAMPLE_ROWS))
+def read_pairs(source: Source, settings: CorpusSettings) -> Iterator[tuple[str, str, str]]:
+    for dialogue in Reading(source, settings):
+        yield from ((dialogue.turns[at - 1], text, dialogue.split) for at, text in dialogue.replies())

@@ -1,86 +1,114 @@
 """Turns the rows of a table, with or without a header, into dialogues."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from cueword.corpus import junk
 from cueword.corpus.columns import (
     NAME_THEM,
+    Columns,
     UnclearError,
     find_columns,
-    has_usual_name,
+    is_name_of,
     numbered_columns,
     unknown_columns,
 )
+from cueword.corpus.dialogue import Dialogue
+from cueword.corpus.layout import Layout
+from cueword.corpus.records import Records
 from cueword.corpus.settings import CorpusSettings
-from cueword.corpus.streams import refusal
+from cueword.corpus.streams import SAMPLE_ROWS, refusal
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
-SAMPLE_ROWS = 1000
 _TITLE_ROWS = 20
 _SHARE_OF_LONG_DIALOGUES = 0.02  # rarer rows of three cells are more likely to hold a stray tab
-_NUMBER = re.compile(r"\s*-?\d+(\.\d+)?\s*")
 
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row for row in rows if any(map(str.strip, row[1])))
+    return (row for row in rows if row[1] and (row[1][0].strip() or any(map(str.strip, row[1]))))
 
 
-def find_header(rows: Sequence[Row], settings: CorpusSettings) -> tuple[int, tuple[int, int]] | None:
-    """The header's place in `rows` and its two columns. Above it are titles: narrower, or set off by a gap."""
+def find_header(rows: Sequence[Row], settings: CorpusSettings) -> tuple[int, Columns] | None:
+    """The header's place in `rows`. Above it are titles: narrower, set off by a gap, or unlike speech."""
     for place, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
-        if columns := find_columns(cells, settings):
-            if (
-                any(len(_used(above)) >= len(_used(cells)) for _, above in rows[:place])
-                and rows[place - 1][0] == line - 1
-            ):
+        columns = find_columns(tuple(cells), settings)
+        if columns and (not columns.turns or columns.turn or (place == 0 and not is_name_of("post", columns.turns))):
+            wide = [above for _, above in rows[:place] if len(_used(above)) >= len(_used(cells))]
+            if wide and rows[place - 1][0] == line - 1 and (len(wide) > 2 or any(map(junk.is_speech, chain(*wide)))):
                 raise UnclearError(f"this looks like data, but line {line} looks like the header. Move the header up")
             return place, columns
     return None
 
 
-def table_dialogues(
-    file: object, rows: Iterable[Row], settings: CorpusSettings, tabbed: bool = False
-) -> Iterator[list[str]]:
-    rows = filled(rows)
+def table_dialogues(layout: Layout, place: object, rows: Iterable[Row], tabbed: bool = False) -> Iterator[Dialogue]:
+    settings, rows = layout.settings, filled(rows)
     if not (sample := list(islice(rows, SAMPLE_ROWS))):
-        return
+        return iter(())
     line, first = sample[0]
     try:
         if settings.layout == "turns":
-            yield from (_trimmed(cells) for _, cells in chain(sample, rows))
-        elif header := find_header(sample, settings):
-            place, columns = header
-            names = sample[place][1]
-            body = (row for row in chain(sample[place + 1 :], rows) if row[1] != names)  # joined files repeat it
-            yield from _pairs(file, body, columns, len(names))
-        elif columns_given := numbered_columns(settings):
-            yield from _pairs(file, chain(sample, rows), columns_given, len(first))
-        elif settings.post_column or has_usual_name(first):
+            return _turns(layout, chain(sample, rows))
+        if header := find_header(sample, settings):
+            top, columns = header
+            layout.left_out["rows above the header"] += top
+            records = _records(place, chain(sample[top + 1 :], rows), sample[top][1], columns)
+            return Records(layout, place).dialogues(records)
+        if numbers := numbered_columns(settings):
+            layout.unread.update(
+                f"column {at + 1}" for at in _used(first) if at not in numbers and junk.has_letters(first[at])
+            )
+            return _pairs(layout, place, chain(sample, rows), numbers, len(first))
+        if settings.post_column or any(is_name_of(part, cell) for cell in first for part in ("post", "response")):
             raise unknown_columns(first, settings)
-        elif _has_number_column(sample):
-            raise UnclearError(f"one of its columns holds only numbers, and no header names the others. {NAME_THEM}")
-        elif tabbed and _holds_dialogues(sample):
-            yield from (_trimmed(cells) for _, cells in chain(sample, rows))
-        else:
-            columns = _two_columns(sample)
-            yield from _pairs(file, chain(sample, rows), columns, columns[1] + 1)
+        if junk.starts_with_header([_trimmed(cells) for _, cells in sample]):
+            raise UnclearError(f"this looks like a header, but {unknown_columns(first, settings)}")
+        if tabbed and _holds_dialogues(sample):
+            return _turns(layout, chain(sample, rows))
+        numbers = _two_columns(sample)
+        return _pairs(layout, place, chain(sample, rows), numbers, numbers[1] + 1)
     except UnclearError as error:
-        raise refusal(file, line, str(error)) from None
+        raise refusal(place, line, str(error)) from None
 
 
-def _pairs(file: object, rows: Iterable[Row], columns: tuple[int, int], width: int) -> Iterator[list[str]]:
-    post, response = columns
-    last = max(columns)
+def _records(place: object, rows: Iterable[Row], header: list[str], columns: Columns) -> Iterator[tuple[int, object]]:
+    names = [name if name.strip() and name not in header[:at] else f"column {at + 1}" for at, name in enumerate(header)]
+    needed = max(
+        header.index(name) for name in (columns.post, columns.response, columns.turn, columns.turns) if name is not None
+    )
     for line, cells in rows:
-        if len(cells) <= last:
-            cause = f"it has no column {last + 1}. Join it to the row that it belongs to, or delete it"
-            raise refusal(file, line, cause)
-        if len(cells) > width and (found := len(_trimmed(cells))) > width:
-            remedy = "Quote any text that holds the separator, or set corpus.layout to turns if a row is a dialogue"
-            raise refusal(file, line, f"it has {found} columns, not {width}. {remedy}")
-        yield [cells[post], cells[response]]
+        if len(cells) != len(names):
+            _check_width(place, line, cells, needed, len(names))
+            cells = (cells + [""] * len(names))[: len(names)]
+        if cells != header:  # joined files repeat it
+            yield line, dict(zip(names, cells))  # noqa: B905 (the lengths are equal, and `strict` is slow)
+
+
+def _pairs(
+    layout: Layout, place: object, rows: Iterable[Row], numbers: tuple[int, int], width: int
+) -> Iterator[Dialogue]:
+    post, response = numbers
+    layout.columns = {"post": f"column {post + 1}", "response": f"column {response + 1}"}
+    width = max(width, post + 1, response + 1)
+    for line, cells in rows:
+        if len(cells) != width:
+            _check_width(place, line, cells, max(numbers), width)
+        yield Dialogue([cells[post], cells[response]])
+
+
+def _turns(layout: Layout, rows: Iterable[Row]) -> Iterator[Dialogue]:
+    layout.columns = {"turns": "every column"}
+    return (Dialogue(_trimmed(cells)) for _, cells in rows)
+
+
+def _check_width(place: object, line: int, cells: list[str], needed: int, width: int) -> None:
+    if len(cells) <= needed:
+        raise refusal(
+            place, line, f"it has no column {needed + 1}. Join it to the row that it belongs to, or delete it"
+        )
+    if (found := len(_trimmed(cells))) > width:
+        remedy = "Quote any text that holds the separator, or set corpus.layout to turns if a row is a dialogue"
+        raise refusal(place, line, f"it has {found} columns, not {width}. {remedy}")
 
 
 def _two_columns(sample: Sequence[Row]) -> tuple[int, int]:
@@ -105,15 +133,9 @@ def _holds_dialogues(sample: Sequence[Row]) -> bool:
     return varied and long >= _SHARE_OF_LONG_DIALOGUES * len(used) and all(each[-1] < len(each) for each in used)
 
 
-def _has_number_column(sample: Sequence[Row]) -> bool:
-    """A first or last column of ids or labels must not be taken for text."""
-    rows = [_trimmed(cells) for _, cells in sample[1:]]
-    return len(rows) > 2 and any(all(_NUMBER.fullmatch(cells[end]) for cells in rows) for end in (0, -1))
-
-
 def _used(cells: list[str]) -> list[int]:
     return [at for at, cell in enumerate(cells) if cell.strip()]
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: _used(cells)[-1] + 1]
+    return cells if cells[-1].strip() else cells[: _used(cells)[-1] + 1]

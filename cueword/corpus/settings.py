@@ -1,9 +1,6 @@
 """Which files are the corpus, and how to read them."""
 
 from dataclasses import dataclass
-from typing import Literal
-
-Layout = Literal["auto", "table", "turns", "dialogues", "conv", "json", "jsonl"]
 
 
 @dataclass(frozen=True)
@@ -12,7 +9,7 @@ class CorpusSettings:
     train: tuple[str, ...] = ()
     valid: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
-    layout: Layout = "auto"
+    layout: str = "auto"  # or a name in LAYOUTS, or plugins.module:Name
     post_column: str | int = ""
     response_column: str | int = ""
     encoding: str = ""

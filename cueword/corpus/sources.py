@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from importlib import resources
-from itertools import pairwise
 from pathlib import Path
-
-from ruamel.yaml import YAML
 
 from cueword.core.errors import CuewordError
 from cueword.corpus.fetch import file_name, is_url
-from cueword.corpus.reading import Pair, Source
+from cueword.corpus.layouts import LAYOUTS
+from cueword.corpus.reading import Reading, Source, read_pairs
 from cueword.corpus.settings import CorpusSettings
 
 _PARALLEL_NAMES = {
@@ -28,6 +26,8 @@ _PARALLEL_NAMES = {
 
 def select_sources(settings: CorpusSettings, folder: Path) -> dict[str, list[Source]]:
     """The sources under each key of the `corpus` section. No file is opened, so this is quick."""
+    if settings.layout != "auto":
+        LAYOUTS.load(settings.layout, "corpus.layout")  # a wrong name is told before any work
     owners: dict[Path, str] = {}
     for key in ("files", "train", "valid", "test"):
         for pattern in getattr(settings, key):
@@ -40,6 +40,14 @@ def select_sources(settings: CorpusSettings, folder: Path) -> dict[str, list[Sou
 
 def folder_sources(folder: Path) -> list[Source]:
     return group_parallel(_corpus_files(folder, "**/*"))
+
+
+def given_readings(paths: Sequence[Path], settings: CorpusSettings) -> list[Reading]:
+    """Of files named on a command line. Two files of bare lines are posts and responses, whatever their names."""
+    readings = [Reading(source, settings) for source in group_parallel(paths)]
+    if len(readings) == len(paths) == 2 and all(reading.has_one_column for reading in readings):
+        return [Reading((paths[0], paths[1]), settings)]
+    return readings
 
 
 def group_parallel(paths: Sequence[Path]) -> list[Source]:
@@ -55,12 +63,8 @@ def starter_sources() -> list[Source]:
     return folder_sources(Path(str(resources.files("chatterbot_corpus"))) / "data" / "chinese")
 
 
-def starter_pairs() -> Iterator[Pair]:
-    """The Chinese dialogues of chatterbot-corpus."""
-    folder = resources.files("chatterbot_corpus") / "data" / "chinese"
-    for file in sorted(folder.iterdir(), key=lambda each: each.name):
-        for turns in YAML(typ="base").load(file.read_text(encoding="utf-8"))["conversations"]:
-            yield from ((post, response, "") for post, response in pairwise(turns))
+def starter_pairs() -> Iterator[tuple[str, str, str]]:
+    return (pair for source in starter_sources() for pair in read_pairs(source, CorpusSettings()))
 
 
 def _response_names(path: Path) -> Iterator[Path]:

@@ -1,29 +1,27 @@
 """From a file, compressed or not, to its text. Faults are told by file and line."""
 
-import bz2
-import codecs
-import gzip
 import io
 import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
-
-from charset_normalizer import from_bytes
+from typing import IO, cast
 
 from cueword.core.errors import CuewordError
+from cueword.corpus.encodings import detect_encoding
 
 MAX_CHARACTERS = 1_000_000  # in a line, a quoted field or a JSON record
 SAMPLE_BYTES = 1 << 17
+SAMPLE_ROWS = 1000
 
-_ENCODINGS = ["utf_8", "gb18030", "cp950", "cp1252"]
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
-_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+# By first bytes, since browsers unpack a download and leave its name.
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "xz"}
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -37,6 +35,7 @@ class Document:
 
     path: Path
     given_encoding: str = ""
+    errors: str = "strict"
 
     def __str__(self) -> str:
         return str(self.path)
@@ -49,19 +48,13 @@ class Document:
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
-        with ExitStack() as stack:
-            file: IO[bytes] = stack.enter_context(self.path.open("rb"))
+        with self.path.open("rb") as file:
             magic = file.read(8)
-            file.seek(0)
-            try:
-                if magic.startswith(b"PK\x03\x04") and self.suffix not in (".xlsx", ".xlsm"):
-                    file = stack.enter_context(self._only_member(zipfile.ZipFile(file)))
-                for start, decompress in _DECOMPRESSORS.items():
-                    if magic.startswith(start):
-                        file = stack.enter_context(decompress(file))
-                yield file
-            except _DAMAGE as error:
-                raise refusal(self, None, f"it is damaged or cut short ({error}). Copy or download it again") from None
+        try:
+            with self._open(magic) as unpacked:
+                yield unpacked
+        except _DAMAGE as error:
+            raise refusal(self, None, f"it is damaged or cut short ({error}). Copy or download it again") from None
 
     @cached_property
     def head(self) -> bytes:
@@ -70,47 +63,78 @@ class Document:
 
     @cached_property
     def encoding(self) -> str:
-        if self.given_encoding:
-            return self.given_encoding
-        sample = self.head
-        if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf_16"
-        if len(sample) == SAMPLE_BYTES:  # it must end on a whole character
-            sample = sample[: max(map(sample.rfind, b'\n\r"'))]
-        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-        fitting = [name for match in matches for name in match.could_be_from_charset]
-        # Bytes are almost never UTF-8 by chance. If nothing fits, strict decoding names the line at fault.
-        return "utf_8" if "utf_8" in fitting or not fitting else fitting[0]
+        return self.given_encoding or detect_encoding(self.head, self, whole=len(self.head) < SAMPLE_BYTES)
 
-    def pieces(self) -> Iterator[str]:
-        """The text, in lines with their ends. A line past the limit comes in several pieces."""
-        newline = "\r" if b"\r" in self.head and b"\n" not in self.head else "\n"  # as Excel for Mac once wrote
-        line = 1
-        with self.binary() as file, io.TextIOWrapper(file, self.encoding, newline=newline) as text:
-            try:
-                while piece := text.readline(MAX_CHARACTERS + 2):
-                    ended = piece[-1] == newline
-                    piece = piece.removeprefix("\ufeff")  # on any line, since files get concatenated
-                    yield piece if newline == "\n" else piece.replace("\r", "\n")
-                    line += ended
-            except UnicodeError as error:
-                if isinstance(error, UnicodeDecodeError):
-                    line += error.object[: error.start].count(newline.encode())
-                cause = f"this is not {self.encoding} text. Mend the line, or set corpus.encoding (--encoding)"
-                raise refusal(self, line, cause) from None
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first lines, to recognise a layout by."""
+        return list(islice(self.lines(), SAMPLE_ROWS))
 
     def lines(self) -> Iterator[str]:
-        for number, piece in enumerate(self.pieces(), 1):
-            if len(line := piece.removesuffix("\n").removesuffix("\r")) > MAX_CHARACTERS:
-                cause = f"it is longer than the limit of {MAX_CHARACTERS:,} characters. Put one record on each line"
-                raise refusal(self, number, cause)
-            yield line
+        """Without their ends."""
+        newline = "\r" if b"\r" in self.head and b"\n" not in self.head else "\n"  # as Excel for Mac once wrote
+        with self.binary() as file, io.TextIOWrapper(file, self.encoding, self.errors, newline) as text:
+            yield from _lines(text, self, newline)
 
-    def _only_member(self, archive: zipfile.ZipFile) -> IO[bytes]:
-        members = [each for each in archive.infolist() if not each.is_dir() and Path(each.filename).name[0] != "."]
-        if len(members) != 1:
-            raise refusal(self, None, f"this archive holds {len(members)} files, not one. Unpack it")
-        try:
-            return archive.open(members[0])
-        except RuntimeError as error:  # a password, or a rare method of compression
-            raise refusal(self, None, f"it cannot be opened ({error}). Unpack it") from None
+    def blocks(self) -> Iterator[str]:
+        """The text in pieces of a bounded size, for a layout whose lines may be of any length."""
+        line = 1
+        with self.binary() as file, io.TextIOWrapper(file, self.encoding, self.errors, "") as text:
+            try:
+                while block := text.read(SAMPLE_BYTES // 2):
+                    yield block.replace("\ufeff", "")
+                    line += block.count("\n")
+            except UnicodeError as error:
+                raise _undecodable(self, line, self.encoding, error) from None
+
+    def _open(self, magic: bytes) -> AbstractContextManager[IO[bytes]]:
+        if magic.startswith(b"PK\x03\x04") and self.suffix not in (".xlsx", ".xlsm"):
+            return self._only_member()
+        if compression := next((name for start, name in _COMPRESSIONS.items() if magic.startswith(start)), None):
+            from fsspec import core, filesystem  # slow to import
+
+            # fsspec.open would take a name such as a[1].gz for a glob.
+            file = core.OpenFile(filesystem("file"), str(self.path.absolute()), compression=compression)
+            return cast(AbstractContextManager[IO[bytes]], file)
+        return self.path.open("rb")
+
+    def _only_member(self) -> IO[bytes]:
+        """fsspec would take the first of several, in silence."""
+        with zipfile.ZipFile(self.path) as archive:
+            members = [each for each in archive.infolist() if not each.is_dir() and Path(each.filename).name[0] != "."]
+            if len(members) != 1:
+                raise refusal(self, None, f"this archive holds {len(members)} files, not one. Unpack it")
+            try:
+                return archive.open(members[0])
+            except RuntimeError as error:  # a password, or a rare method of compression
+                raise refusal(self, None, f"it cannot be opened ({error}). Unpack it") from None
+
+
+def decoded_lines(file: IO[bytes], name: str, encoding: str = "") -> Iterator[str]:
+    """The lines of a pipe, each as soon as it arrives. The first bytes to arrive tell the encoding."""
+    buffered = cast(io.BufferedReader, file if hasattr(file, "peek") else io.BufferedReader(file))  # type: ignore[type-var]
+    text = io.TextIOWrapper(buffered, encoding or detect_encoding(buffered.peek(), name, whole=False), newline="\n")
+    try:
+        yield from _lines(text, name, "\n")
+    finally:
+        text.detach()  # the pipe is the caller's to close
+
+
+def _lines(text: io.TextIOWrapper, name: object, newline: str) -> Iterator[str]:
+    number = 1
+    try:
+        while line := text.readline(MAX_CHARACTERS + 2):
+            # A byte-order mark may start any line, since files get joined.
+            if len(line := line.removesuffix("\n").removesuffix("\r").removeprefix("\ufeff")) > MAX_CHARACTERS:
+                cause = f"it is longer than the limit of {MAX_CHARACTERS:,} characters. Put one record on each line"
+                raise refusal(name, number, cause)
+            yield line
+            number += 1
+    except UnicodeError as error:
+        raise _undecodable(name, number, text.encoding, error, newline) from None
+
+
+def _undecodable(name: object, line: int, encoding: str, error: UnicodeError, newline: str = "\n") -> CuewordError:
+    if isinstance(error, UnicodeDecodeError):  # the decoder works ahead of the line being read
+        line += error.object[: error.start].count(newline.encode())
+    return refusal(name, line, f"this is not {encoding} text. Mend the line, or set corpus.encoding (--encoding)")

@@ -1,4 +1,7 @@
-"""Reads the rows that are needed from a file of word vectors in word2vec's text format."""
+"""Reads the rows that are needed from a file of word vectors in word2vec's text format.
+
+gensim's loader parses and holds every row, and loses the file to one row that it cannot split.
+"""
 
 import re
 from collections.abc import Container
@@ -9,19 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from cueword.core.errors import CuewordError, note
+from cueword.corpus.encodings import detect_encoding
 from cueword.corpus.streams import Document, refusal
 
 _NUMBER = re.compile(r"[-+]?\.?\d")
+_BAD_BYTE = "\ufffd"
+_FEW_BAD_WORDS = 2  # among the first rows; more mean another encoding than UTF-8
 
 
 class VectorFile:
     """A `count width` header, which GloVe's files lack, then a word and its numbers on each line."""
 
     def __init__(self, path: Path) -> None:
-        self._document = Document(path)
-        if self._document.suffix == ".bin":
+        document = Document(path)
+        if document.suffix == ".bin" or b"\0\0" in document.head:
             raise refusal(path, None, "binary vectors cannot be read. Save them in word2vec's text format")
-        fields = _fields(next(self._document.lines(), ""))
+        self._document = Document(path, _encoding(document), errors="replace")
+        fields = next(self._document.lines(), "").rstrip(" ").split(" ")
         has_header = len(fields) == 2 and all(field.isdecimal() for field in fields)
         self.count = int(fields[0]) if has_header else None
         self.width = int(fields[1]) if has_header else len(fields) - 1
@@ -29,13 +37,16 @@ class VectorFile:
             raise refusal(path, 1, "this is neither a `count width` header nor a word and its numbers, between spaces")
 
     def read(self, wanted: Container[str]) -> dict[str, NDArray[np.float32]]:
-        """Of a word that comes twice, the first vector counts."""
-        vectors, rows = {}, 0
+        """Of a word that comes twice, the first vector counts. A row with a bad byte is left out."""
+        vectors, rows, damaged = {}, 0, 0
         lines = islice(enumerate(self._document.lines(), 1), self.count is not None, None)
         for number, line in tqdm(lines, "word vectors", self.count, unit=" rows", unit_scale=True):
             if not line.strip(" "):
                 continue
             rows += 1
+            if _BAD_BYTE in line:  # word2vec cuts long words inside a character
+                damaged += 1
+                continue
             word, _, numbers = line.rstrip(" ").partition(" ")  # only U+0020 separates: U+3000 can be a word
             found = numbers.count(" ") + bool(numbers)
             if found > self.width and not _NUMBER.match(numbers):  # a word with spaces, as GloVe has a few
@@ -45,7 +56,9 @@ class VectorFile:
                 raise refusal(self._document, number, cause)
             if word in wanted and word not in vectors:
                 vectors[word] = self._parse(numbers, number)
-        if self.count is not None and rows != self.count:
+        if damaged:
+            note(f"{self._document}: rows left out for bytes that are not {self._document.encoding}: {damaged:,}")
+        if self.count is not None and not rows <= self.count <= rows + damaged:  # a bad byte may replace a line end
             cause = "it is cut short" if rows < self.count else "its header is wrong"
             counts = f"the header promises {self.count:,} vectors, and it has {rows:,}"
             raise refusal(self._document, None, f"{cause}: {counts}")
@@ -58,5 +71,13 @@ class VectorFile:
             raise refusal(self._document, line, "a value is not a finite number") from None
 
 
-def _fields(line: str) -> list[str]:
-    return line.rstrip(" ").split(" ")
+def _encoding(document: Document) -> str:
+    """By the words alone, since the numbers would drown them."""
+    words = [line.partition(b" ")[0] for line in document.head.split(b"\n")[:-1]]
+    bad = sum(_BAD_BYTE in word.decode(errors="replace") for word in words)
+    if bad <= _FEW_BAD_WORDS and not document.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "utf-8"
+    try:
+        return detect_encoding(b" ".join(words), document)
+    except CuewordError:  # whose remedy is for a corpus
+        raise refusal(document, None, "its encoding is unclear. Save it as UTF-8") from None

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cueword.core.errors import CuewordError
-from cueword.corpus.json_stream import MAX_DEPTH
+MAX_DEPTH = 2000
 from cueword.corpus.reading import read_pairs
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.streams import MAX_CHARACTERS, SAMPLE_BYTES

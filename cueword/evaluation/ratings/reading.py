@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cueword.core.errors import CuewordError
+from cueword.corpus.chats import cell_text
 from cueword.corpus.delimited import delimited_rows
-from cueword.corpus.records import cell_text
 from cueword.corpus.streams import Document, refusal
 from cueword.evaluation.ratings.answers import QUESTIONS, plain
 

@@ -1,0 +1,61 @@
+"""Tells speech from what a wrong guess would take for it: ids, labels and headers."""
+
+import re
+from collections.abc import Sequence
+
+from cueword.corpus.dialogue import Dialogue
+
+_MOST = 0.9
+_LETTER = re.compile(r"[^\W\d_]")
+_SPEECH = re.compile(
+    r"[，。！？!?…~]|\.$|[你您我他她吗嗎呢吧了啊呀哦嗯哈好不是谢謝安在很啦么麼]"
+    r"|\b(?:i|you|we|it|is|are|hi|hello|hey|yes|no|ok|okay|thanks|bye|good|what|how|why)\b",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"[A-Za-z][\w.]{0,24}(?:[ -]\w{1,12}){0,2}|[\u4e00-\u9fff]{2,5}[A-Z\d]?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
+_SHORT_ID = re.compile(r"[\w.:/#-]*\d[\w.:/#-]*|[第編编]?号?\d+[号號条]?", re.ASCII)
+_ID = re.compile(
+    r"[\w.:/#-]{0,40}\d{5}[\w.:/#-]*|(?=.*\d)[\da-f-]{16,}|https?://\S+|\d{4}[-/]\d\d?[-/]\d\d?(?:[ T][\d:.+Z]+)?",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def has_letters(text: str) -> bool:
+    return bool(_LETTER.search(text))
+
+
+def is_speech(text: str) -> bool:
+    return bool(_SPEECH.search(text))
+
+
+def starts_with_header(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row is all names, as few of the others are."""
+    named = [all(_is_name(cell.strip()) for cell in cells if cell.strip()) for cells in rows]
+    return len(rows) > 2 and named[0] and sum(named[1:]) <= len(rows) // 10
+
+
+def junk_in(sample: Sequence[Dialogue], guessed: bool) -> str | None:
+    """What stands where speech should, if anything. Less is enough where no header vouches for the columns."""
+    sides = [[each.turns[end].strip() for each in sample if len(each.turns) > 1] for end in (0, -1)]
+    for part, texts, others in zip(("posts", "responses"), sides, reversed(sides), strict=True):
+        texts = [text for text in texts if text and len(text) < 300]
+        if 2 * len(texts) <= len(sample) or len(texts) < 3:
+            continue
+        if _mostly(_NUMBER, texts):
+            return f"its {part} are only numbers, as ids and labels are"
+        if _mostly(_ID, texts) or (guessed and _mostly(_SHORT_ID, texts) and not _mostly(_SHORT_ID, others)):
+            return f"its {part} look like ids, such as {texts[0][:30]!r}"
+        kinds = set(texts)
+        few = 3 * len(kinds) <= len(texts) and len(kinds) <= 3 + len(texts) // 10 and len(set(others)) > 2 * len(kinds)
+        if guessed and few and all(map(_is_name, kinds)):
+            return f"its {part} look like labels or speakers, such as {texts[0]!r}"
+    return None
+
+
+def _is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text)) and not is_speech(text)
+
+
+def _mostly(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
+    return sum(1 for text in texts if pattern.fullmatch(text)) >= _MOST * len(texts)

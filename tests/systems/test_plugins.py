@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from distributed import LocalCluster
 from typer.testing import CliRunner
 
 import cueword
@@ -82,13 +83,11 @@ def test_a_bundle_names_its_plug_in_and_runs_it_only_from_where_the_user_says(pr
 
 
 def test_workers_in_another_folder_run_the_plug_in_as_it_is_now(project, tmp_path, monkeypatch):
-    from tests.core.test_workers import start_cluster
-
     monkeypatch.setattr(decoding, "SHARD_POSTS", 3)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     posts = read_held_out(Path("data/pairs"), "test").posts
     monkeypatch.chdir(tmp_path)
-    with start_cluster(1) as cluster:
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         monkeypatch.chdir(project)
         with editing_params() as params:
             params["runtime"]["scheduler"] = cluster.scheduler_address

@@ -58,7 +58,7 @@ def main() -> None:
         values.setdefault(run.system, {})[run.beam] = {name: rounded(value) for name, value in own.items()}
     posts = len(evaluation.test.ids)
     summary = check_scores(tables, posts)
-    coverage = rate(evaluation).coverage if any(metric.group == HUMAN for metric in metrics.values()) else None
+    coverage = evaluation.once(rate).coverage if any(metric.group == HUMAN for metric in metrics.values()) else None
     tests = significance(estimators, described, posts, settings) | {"split": evaluation.split, "ratings": coverage}
     summary += check_metrics(values, tests, {name: metric.bounds for name, metric in metrics.items()})
 

@@ -11,11 +11,11 @@ from cueword.core.errors import CuewordError
 from cueword.evaluation.estimators import Draws, Mean
 from cueword.evaluation.gate import GateSettings, judge
 from cueword.evaluation.metric import Metric
-from cueword.evaluation.reports import Description, definition, shared_parts
+from cueword.evaluation.reports import Description, shared_parts
 from cueword.evaluation.runs import Run
 from cueword.evaluation.significance import Result, SignificanceSettings, correct, paired_test
 
-Finder = Callable[[str], Metric | None]  # the code here for the metric of that name
+Finder = Callable[[str, str | None], Metric | None]  # by a metric's name, and the hash of its code if it is a plug-in
 
 CORRECTION = "Holm's method, over all of the gate's tests together, and for each other metric over its own"
 _PARTS = {"test_set": "test set", "bert": "BERT model", "vectors": "vector table", "code": "plug-in's code"}
@@ -138,11 +138,7 @@ def _test(
     try:
         if described.test == "mean":
             return paired_test(Mean(old[name].to_numpy()), Mean(new[name].to_numpy()), draws, alpha)
-        if (
-            described.test
-            and (metric := find(name))
-            and definition(metric).get("code") == described.signature.get("code")
-        ):
+        if described.test and (metric := find(name, described.signature.get("code"))):
             return paired_test(metric.estimator(old), metric.estimator(new), draws, alpha)
     except (KeyError, IndexError):
         raise CuewordError(f"the per-post scores of {run} lack a column of {name}; run `dvc repro` again") from None

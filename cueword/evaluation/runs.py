@@ -1,15 +1,17 @@
 """What is evaluated: each run's responses to the held-out posts. A run is one system at one beam size."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
 from cueword.core.tables import read_table
 from cueword.corpus.held_out import HeldOut, read_held_out
+
+Result = TypeVar("Result")
 
 
 class Run(NamedTuple):
@@ -27,6 +29,14 @@ class Evaluation:
     test: HeldOut
     outputs: dict[Run, dict[str, list[Any]]]  # by column: `response`, and whatever else the system can tell
     measures: dict[str, dict[str, Any]]  # what each system measured of itself
+    _done: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
+        """`work(self, *arguments)`, done once for all the metrics that need it."""
+        if (work, arguments) not in self._done:
+            self._done[work, arguments] = work(self, *arguments)
+        result: Result = self._done[work, arguments]
+        return result
 
     @property
     def responses(self) -> dict[Run, list[str]]:

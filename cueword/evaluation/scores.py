@@ -73,6 +73,8 @@ class ScoreStore:
 
     def _statistics(self, metric: Metric, given: Any) -> Iterator[tuple[str, Any]]:
         values = given if isinstance(given, list | tuple | np.ndarray) else [given]
+        if metric.statistics and len(values) != len(metric.statistics):
+            raise CuewordError(f"metric {metric.name}: `score` must give a number for each name in `statistics`")
         for name, value in zip(metric.statistics or range(len(values)), values, strict=True):
             hashed = name == "ngrams" and isinstance(value, Set)
             yield f"{metric.name}.{name}", self._names.ngrams(value) if hashed else _number(metric, value)

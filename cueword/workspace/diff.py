@@ -17,6 +17,7 @@ from cueword.evaluation.comparison import Snapshot, compare, most_changed
 from cueword.evaluation.gate import GateSettings
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics import METRICS
+from cueword.evaluation.reports import definition
 from cueword.evaluation.runs import Run
 from cueword.evaluation.signature import Pseudonyms
 from cueword.evaluation.significance import Result, SignificanceSettings
@@ -52,11 +53,12 @@ def diff(before: str, after: str, responses: int) -> Result:
         raise CuewordError(f"{error}; run this inside a project that has git and DVC") from None
 
 
-def _find_metric(name: str) -> Metric | None:
+def _find_metric(name: str, code: str | None) -> Metric | None:
     """Only the workspace's own params.yaml says which plug-ins may run, and never a stored report."""
-    plugins = filter(is_plugin, validate(read_params().get("metrics", []), list[str], "metrics"))
-    entries = [*plugins, *({name} & METRICS.built_in.keys())]
-    return next((metric for entry in entries for metric in load_metrics(entry) if metric.name == name), None)
+    listed = validate(read_params().get("metrics", []), list[str], "metrics")
+    entries = filter(is_plugin, listed) if code else {name} & METRICS.built_in.keys()
+    metrics = (metric for entry in entries for metric in load_metrics(entry))
+    return next((metric for metric in metrics if (metric.name, definition(metric).get("code")) == (name, code)), None)
 
 
 def _respelt(side: Snapshot) -> Snapshot:

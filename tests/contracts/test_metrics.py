@@ -5,14 +5,16 @@ import pytest
 
 from cueword.contracts.metrics import check_metrics, check_scores
 from cueword.contracts.suite import ContractError
+from cueword.evaluation.metrics import METRICS
 
-HASHES = {"post": ["aB3-_xyz", "01234567"], "response": "ZZZZZZZZ", "unigrams": "ab-_1 CD234", "bigrams": ""}
-SCORES = pd.DataFrame(HASHES | {"words": [2, 3], "idf_sum": [0.5, 1.5]})
+HASHES = {"post": ["aB3-_xyz", "01234567"], "response": "ZZZZZZZZ", "one.ngrams": "ab-_1 CD234", "two.ngrams": ""}
+SCORES = pd.DataFrame(HASHES | {"ssa": [1, nan], "idf.sum": [0.5, 1.5]})
 RESULT = {"low": 0.1, "high": 0.3, "delta_low": -0.1, "delta_high": 0.1, "p": 0.2, "p_adjusted": 0.4}
 
 
 def check(name, value, **changes):
-    return check_metrics({"s": {"beam5": {name: value}}}, {"scores": {"s": {"beam5": {name: RESULT | changes}}}})
+    tests = {"scores": {"s": {"beam5": {name: RESULT | changes}}}}
+    return check_metrics({"s": {"beam5": {name: value}}}, tests, {name: METRICS.load(name, "").bounds})
 
 
 def test_sound_tables_pass():
@@ -25,9 +27,9 @@ def test_sound_tables_pass():
     [
         (SCORES[:1], "a row for each"),
         (SCORES.assign(post="01234567"), "comes twice"),
-        (SCORES.assign(idf_sum=[1, nan]), "finite number"),
+        (SCORES.assign(**{"idf.sum": [1, nan]}), "finite number"),
         (SCORES.assign(text="带伞吧"), "finite number"),
-        (SCORES.assign(unigrams="带 伞"), "only as pseudonyms"),
+        (SCORES.assign(**{"one.ngrams": "带 伞"}), "only as pseudonyms"),
     ],
 )
 def test_corrupted_scores_fail(scores, reason):
@@ -38,7 +40,7 @@ def test_corrupted_scores_fail(scores, reason):
 @pytest.mark.parametrize(
     ("name", "value", "changes", "reason"),
     [
-        ("bleu", 20.0, {}, "within its range"),
+        ("bleu", 20.0, {}, r"within its range \(see bleu\)"),
         ("perplexity", inf, {}, "within its range"),
         ("perplexity", 0.5, {}, "within its range"),
         ("bleu", 0.2, {"delta_low": 0.2}, "from low to high"),

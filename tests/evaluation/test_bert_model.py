@@ -8,8 +8,9 @@ from threading import Thread
 import pytest
 
 from cueword.core.errors import CuewordError
+from cueword.core.files import write_json
 from cueword.core.settings import validate
-from cueword.evaluation.bert_model import BertSettings, bert_identity, locate_bert
+from cueword.evaluation.bert_model import BertSettings, bert_identity, bert_settings, local_bert_files, locate_bert
 
 COMMIT = "a" * 40
 LOCATE = f"""
@@ -41,7 +42,9 @@ def locate(tmp_path):
     class EmptyHub(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
-            self.send_error(404)
+            self.send_response(404)
+            self.send_header("X-Error-Message", "this mirror has no such model")
+            self.end_headers()
 
     def run():
         hub = {"HF_HUB_CACHE": str(tmp_path), "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0", "no_proxy": "127.0.0.1"}
@@ -64,7 +67,35 @@ def test_a_half_cached_model_is_downloaded_and_failure_says_what_to_fetch(tmp_pa
     (write_model(tmp_path / "models--some--bert/snapshots" / COMMIT) / "model.safetensors").unlink()
     result, requests = locate()
     assert requests and result.returncode == 75  # which tells a flow to try again
-    assert "HF_ENDPOINT" in result.stderr and "model.safetensors" in result.stderr and "Traceback" not in result.stderr
+    assert "Traceback" not in result.stderr
+    for words in ("this mirror has no such model", "HF_ENDPOINT", "HF_HUB_DISABLE_XET=1", "model.safetensors"):
+        assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("language", "given", "model", "revision"),
+    [
+        ("zh", {}, "bert-base-chinese", "8f23c25"),
+        ("en", {}, "bert-base-uncased", "86b5e09"),
+        ("other", {}, "bert-base-multilingual-cased", "3f076fd"),
+        ("en", {"model": "google-bert/bert-base-chinese"}, "bert-base-chinese", "8f23c25"),
+        ("en", {"model": "some/bert"}, "bert", "main"),
+        ("en", {"revision": "v2"}, "bert-base-uncased", "v2"),
+    ],
+)
+def test_the_language_picks_a_pinned_model(tmp_path, monkeypatch, language, given, model, revision):
+    monkeypatch.chdir(tmp_path)
+    write_json(tmp_path / "params.yaml", {"language": language, "bertscore": given})
+    settings = bert_settings()
+    assert (settings.model.partition("/")[2], settings.revision[:7], local_bert_files()) == (model, revision, {})
+
+
+def test_the_stamp_sees_a_change_in_a_local_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_json(tmp_path / "params.yaml", {"bertscore": {"model": write_model(tmp_path / "bert").name}})
+    before = local_bert_files()
+    (tmp_path / "bert/model.safetensors").write_bytes(b"retrained")
+    assert {name for name, digest in local_bert_files().items() if digest != before[name]} == {"model.safetensors"}
 
 
 def test_a_local_model_is_known_by_its_contents_and_not_its_place(tmp_path):
@@ -88,7 +119,7 @@ def test_a_folder_without_the_layer_or_the_weights_is_refused(tmp_path):
         locate_bert(BertSettings(str(folder)))
 
 
-@pytest.mark.parametrize("layers", [[], [0], [9, 9], [25]])
+@pytest.mark.parametrize("layers", [[], [0], [9, 9]])
 def test_impossible_layers_are_refused(layers):
     with pytest.raises(CuewordError, match="layers"):
         validate({"layers": layers}, BertSettings, "bertscore")

@@ -7,10 +7,9 @@ import pytest
 import torch
 
 from cueword.core.errors import CuewordError
-from cueword.core.settings import load
-from cueword.evaluation import bertscore
-from cueword.evaluation.bert_model import BertSettings, locate_bert
-from cueword.evaluation.bertscore import Bert, BertSource, bert_scores, load_bert
+from cueword.evaluation import bert_matching
+from cueword.evaluation.bert_model import DEFAULT_MODELS, BertSettings, locate_bert
+from cueword.evaluation.bert_matching import Bert, BertSource, bert_scores, load_bert
 from tests.evaluation.synthetic import write_tiny_bert
 
 CPU = torch.device("cpu")
@@ -18,7 +17,7 @@ REFERENCES = [
     ["带伞吧", "我没带伞了", "又下雨了，真烦"],
     ["我想吃火锅了"],
     ["吃吧吃吧", "带伞吧"],
-    ["OK，明天见😀", "好"],
+    ["ok，明天见", "好"],
 ]
 RUNS = [["记得带伞", "我也想吃", "我也想吃", "明天见"], ["带伞吧", "火锅 hot pot！", "好", "我也想吃"]]
 
@@ -38,11 +37,25 @@ def package_scores(folder, layer, runs, references):
     return [scorer.score(run, references)[2].numpy() for run in runs]
 
 
-def test_the_default_model_agrees_with_the_bert_score_package(pytestconfig):
-    folder = locate_bert(load("bertscore", BertSettings, pytestconfig.rootpath / "params.yaml"))
+def test_the_default_model_agrees_with_the_bert_score_package():
+    folder = locate_bert(BertSettings(*DEFAULT_MODELS["zh"]))
     ours = bert_scores(source(folder, 9, 12), RUNS, REFERENCES)
     for column, layer in enumerate([9, 12]):
         np.testing.assert_allclose(ours[..., column], package_scores(folder, layer, RUNS, REFERENCES), atol=1e-4)
+
+
+def test_the_default_model_tells_capitals_and_unknown_symbols_apart():
+    chinese = source(locate_bert(BertSettings(*DEFAULT_MODELS["zh"])), 9, 12)
+    pairs = [("OK", "NO"), ("OK", "ok"), ("🦒", "🦓"), ("🦒", "🦒"), ("我要𠮷", "我要𡘙"), ("我要𠮷", "我要𠮷")]
+    scores = bert_scores(chinese, [[said for said, _ in pairs]], [[wanted] for _, wanted in pairs])[0, :, 0]
+    np.testing.assert_allclose(scores[1::2], 1, atol=1e-5)
+    assert max(scores[::2]) < 0.8
+
+
+def test_threads_change_no_bit(tiny, monkeypatch):
+    monkeypatch.setitem(bert_matching.BATCH_TOKENS, "cpu", 12)
+    alone, shared = (bert_scores(BertSource(tiny, "", (1, 3), "cpu", n), RUNS, REFERENCES) for n in (1, 4))
+    assert (alone == shared).all()
 
 
 def test_texts_longer_than_the_model_are_cut_as_the_package_cuts_them(tiny):
@@ -61,8 +74,8 @@ def test_each_sentence_is_embedded_once_and_shards_and_batches_change_no_score(t
     load_bert(bert).model.register_forward_hook(lambda _, __, output: batches.append(len(output.last_hidden_state)))
     whole = bert_scores(bert, RUNS, REFERENCES)
     assert sum(batches) == len({text for texts in RUNS + REFERENCES for text in texts})
-    monkeypatch.setattr(bertscore, "SHARD_POSTS", 3)
-    monkeypatch.setitem(bertscore.BATCH_TOKENS, "cpu", 12)
+    monkeypatch.setattr(bert_matching, "SHARD_POSTS", 3)
+    monkeypatch.setitem(bert_matching.BATCH_TOKENS, "cpu", 12)
     np.testing.assert_allclose(bert_scores(bert, RUNS, REFERENCES), whole, atol=1e-5)
 
 

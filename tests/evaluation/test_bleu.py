@@ -1,10 +1,11 @@
-import pandas as pd
+import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sacrebleu import BLEU
 
-from cueword.evaluation.bleu import bleu, bleu_counts
+from cueword.evaluation.metric import Example
+from cueword.evaluation.metrics.bleu import Bleu
 
 TEXT = st.text("我你好a ,", max_size=10)
 CORPUS = st.lists(st.tuples(TEXT, st.lists(TEXT, min_size=1, max_size=3)), min_size=1, max_size=6)
@@ -15,7 +16,7 @@ CORPUS = st.lists(st.tuples(TEXT, st.lists(TEXT, min_size=1, max_size=3)), min_s
 @example([("今天天气真好", ["今天天气很好啊", "真好"]), ("see you at the lake.", ["See you at the lake, then."])])
 @example([("好天今气", ["今天天气很好啊"])])  # no bigram matches, so three orders are smoothed
 def test_bleu_is_sacrebleus_corpus_score(corpus):
-    ours = bleu(pd.DataFrame([bleu_counts(response, references) for response, references in corpus])).value
+    ours = Bleu().combine(np.sum([Bleu().score(Example([], "", *each)) for each in corpus], axis=0))
     streams = [[[*references, None, None][place] for _, references in corpus] for place in range(3)]
     theirs = BLEU(tokenize="zh").corpus_score([response for response, _ in corpus], streams).score
     assert 100 * ours == pytest.approx(theirs, abs=1e-9)

@@ -3,7 +3,7 @@ from math import sqrt
 import numpy as np
 import pytest
 
-from cueword.evaluation.embedding import embedding_scores
+from cueword.evaluation.metrics.embedding import EmbeddingAverage, GreedyMatching, VectorExtrema
 
 VECTORS = {
     word: np.array(vector, float) for word, vector in {"a": (3, 0), "b": (-4, 3), "c": (0, 2), "z": (0, 0)}.items()
@@ -11,7 +11,8 @@ VECTORS = {
 
 
 def score(response, references):
-    return embedding_scores([response], references, VECTORS)[0]
+    metrics = EmbeddingAverage(), VectorExtrema(), GreedyMatching()
+    return {metric.name: metric.similarities([response], references, VECTORS)[0] for metric in metrics}
 
 
 def test_values_worked_out_on_paper():

@@ -5,16 +5,24 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cueword.evaluation.bleu import COLUMNS, bleu
-from cueword.evaluation.diversity import Distinct, TopShare
-from cueword.evaluation.estimators import Draws, ratio
+from cueword.evaluation.estimators import Draws, Mean, Pooled
+from cueword.evaluation.metrics.bleu import Bleu
+from cueword.evaluation.metrics.diversity import DistinctShare, TopShare
+from cueword.evaluation.metrics.internals import Perplexity
+from cueword.evaluation.significance import paired_test
 
 POSTS = 150
 DRAWS = Draws(POSTS, 399, seed=1)
 
 
+def pooled(metric, *columns):
+    return Pooled(np.column_stack(columns), lambda sums: metric.combine(sums.T))
+
+
 def distinct(responses):
-    return Distinct([sorted(set(words)) for words in responses], np.array([len(words) for words in responses], float))
+    return DistinctShare(
+        [sorted(set(words)) for words in responses], np.array([len(words) for words in responses], float)
+    )
 
 
 def top_share(responses):
@@ -23,18 +31,18 @@ def top_share(responses):
 
 # Simulated systems. `ease` belongs to the posts and so is shared; `edge` is a real advantage.
 def simulate_mean(random, ease, edge):
-    return ratio(ease + random.normal(0.05 * edge, 0.1, POSTS), 1)
+    return Mean(ease + random.normal(0.05 * edge, 0.1, POSTS))
 
 
 def simulate_perplexity(random, ease, edge):
     tokens = np.ceil(ease * 20)
-    return ratio(tokens * random.normal(5 - 0.25 * edge, 0.4, POSTS), tokens, then=np.exp)
+    return pooled(Perplexity(), tokens * random.normal(5 - 0.25 * edge, 0.4, POSTS), tokens)
 
 
 def simulate_bleu(random, ease, edge):
     length = random.integers(4, 12, POSTS)
     matches = [random.binomial(length - n, (0.3 + ease / 3 + edge / 8) ** (n + 1)) for n in range(4)]
-    return bleu(dict(zip(COLUMNS, [length, np.ceil(4 + ease * 8), *matches], strict=True)))
+    return pooled(Bleu(), length, np.ceil(4 + ease * 8), *matches, *(length - n for n in range(4)))
 
 
 def simulate_distinct(random, ease, edge):
@@ -65,18 +73,18 @@ def test_the_bootstrap_of_a_mean_agrees_with_students_t():
     before = random.normal(size=800)
     after = before + random.normal(0.02, 0.3, 800)
     draws = Draws(800, 5000, seed=1)
-    interval, p = ratio(after, 1).against(ratio(before, 1), draws, 0.05)
+    interval, p = Mean(after).against(Mean(before), draws, 0.05)
     student = stats.ttest_rel(after, before)
     assert p == pytest.approx(student.pvalue, abs=0.015)
     assert interval == pytest.approx(student.confidence_interval(), abs=0.002)
-    assert ratio(after, 1).interval(draws, 0.05) == pytest.approx(
+    assert Mean(after).interval(draws, 0.05) == pytest.approx(
         stats.ttest_1samp(after, 0).confidence_interval(), abs=0.005
     )
 
 
 @pytest.mark.parametrize("posts", [1, 2, 5])
 def test_a_handful_of_posts_is_never_significant(posts):
-    assert ratio(np.ones(posts), 1).against(ratio(np.zeros(posts), 1), Draws(posts, 999, 1), 0.05)[1] > 0.05
+    assert Mean(np.ones(posts)).against(Mean(np.zeros(posts)), Draws(posts, 999, 1), 0.05)[1] > 0.05
 
 
 @pytest.mark.parametrize("simulate", [simulate_mean, simulate_distinct, simulate_top_share])
@@ -128,3 +136,23 @@ def test_responses_too_short_for_any_ngram_have_no_variety():
     nothing = distinct([[], [], []])
     assert (nothing.value, nothing.interval(Draws(3, 999, 1), 0.05)) == (0, (0, 0))
     assert distinct([["a"], [], []]).against(nothing, Draws(3, 999, 1), 0.05)[1] == 1
+
+
+def test_the_interval_is_the_bootstrap_of_the_scored_posts_alone():
+    scores = np.full(800, np.nan)
+    scores[::8] = np.random.default_rng(0).integers(3, size=100) / 2
+    expected = stats.bootstrap([scores[::8]], np.mean, method="percentile", rng=0).confidence_interval
+    assert Mean(scores).interval(Draws(800, 2000, 1), 0.05) == pytest.approx(tuple(expected), abs=0.011)
+
+
+def test_systems_are_compared_on_the_posts_that_both_have():
+    nan = np.nan
+    before, after = Mean(np.array([0, 0.5, 0.5, nan])), Mean(np.array([nan, 0.5, 0.5, 1]))
+    assert paired_test(before, after, Draws(800, 2000, 1), 0.05) == {
+        "delta": 0,
+        "delta_low": 0,
+        "delta_high": 0,
+        "p": 1,
+        "posts": 2,
+    }
+    assert paired_test(before, Mean(np.array([nan, nan, nan, 1])), Draws(800, 2000, 1), 0.05) == {}

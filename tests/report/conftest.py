@@ -10,15 +10,18 @@ from ruamel.yaml import YAML
 
 from cueword.core.files import write_json
 from cueword.core.tables import write_table
+from cueword.evaluation.metrics import METRICS
+from cueword.evaluation.reports import Description, signature_file
+from cueword.workspace.metrics import metrics_in_use
 from stages import report
 
 MODELS = {
-    "s2sa": {"kind": "s2sa"},
-    "s2sa_reverse": {"kind": "s2sa", "reverse": True},
-    "s2sa_pmi": {"kind": "s2sa_pmi"},
-    "cwdsv_base": {"kind": "cwdsv"},
-    "cwdsv_enhanced": {"kind": "cwdsv"},
-    "dvs2s": {"kind": "dvs2s"},
+    "s2sa": {"method": "s2sa"},
+    "s2sa_reverse": {"method": "s2sa", "reverse": True},
+    "s2sa_pmi": {"method": "s2sa_pmi"},
+    "cwdsv_base": {"method": "cwdsv"},
+    "cwdsv_enhanced": {"method": "cwdsv"},
+    "dvs2s": {"method": "dvs2s"},
 }
 SYSTEMS = {
     "s2sa": ("s2sa", "s2sa"),
@@ -45,13 +48,15 @@ CUES = {"cwdsv": [11, 11, 8, 7, 2, 0], "s2sa_pmi": [7] * 6}
 
 
 def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下雨了", report=None):
-    """The first system is the baseline. `text` goes into every post, reference and first response."""
+    """The first system is the baseline. One with no model gives only text. `text` goes into every post, reference and first response."""
     data = folder / "data"
-    for name in ("pairs", "responses"):
-        (data / name).mkdir(parents=True, exist_ok=True)
-    entries = {name: {"model": model, "helper": helper} for name, (model, helper) in systems.items()}
+    (data / "pairs").mkdir(parents=True, exist_ok=True)
+    entries = {
+        name: {"model": model} | ({"reranker": helper} if helper != model else {}) if model else {"type": "plugins.a:B"}
+        for name, (model, helper) in systems.items()
+    }
     params = {"models": MODELS, "systems": entries, "beams": list(beams), "report": report or {}}
-    params["scored_split"] = "test"
+    params |= {"scored_split": "test", "metrics": list(METRICS.built_in)}
     YAML().dump(params, folder / "params.yaml")
 
     post_ids = [f"{number * 7919 % 1009:016x}" for number in range(posts)]
@@ -65,18 +70,20 @@ def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下
     write_json(data / "cleaning.json", cleaning(posts))
     write_json(data / "checks/ingest.json", [{"table": "pairs", "rows": 9000, "checks": ["no post is in two splits"]}])
     for place, (name, model) in enumerate(MODELS.items()):
-        write_json(data / "weights" / name / "history.json", history(model["kind"], place))
+        write_json(data / "weights" / name / "history.json", history(model["method"], place))
 
     exact = []
     for place, (system, (model, helper)) in enumerate(systems.items(), 1):
-        kind = MODELS[model]["kind"]
+        kind = model and MODELS[model]["method"]
         if model == helper and kind in ("s2sa", "cwdsv"):
             exact.append(system)
-        write_json(data / "measures" / f"{system}.json", measures(place, beams, system in exact))
+        told = measures(place, beams, system in exact) if model else {"accuracy_by_step": None, "cost": None}
+        write_json(data / "responses" / system / "measures.json", told)
         for beam in beams:
-            name = f"{system}-beam{beam}"
-            write_table(data / "responses" / f"{name}.parquet", responses(post_ids, kind, text))
-            write_json(data / f"checks/decode-{name}.json", [{"table": name, "rows": posts, "checks": ["no UNK"]}])
+            table = responses(post_ids, kind, text)
+            write_table(data / f"responses/{system}/beam{beam}.parquet", table if model else table.select([0, 1]))
+        checked = [{"table": f"{system}-beam{beam}", "rows": posts, "checks": ["no UNK"]} for beam in beams]
+        write_json(data / f"checks/decode-{system}.json", checked)
     write_scores(folder / "reports", list(systems), exact, beams, posts)
 
 
@@ -120,8 +127,15 @@ def responses(post_ids, kind, text):
     """The first response is `text` as one unfinished token, and the others are the same five tokens."""
     cues = CUES.get(kind, [])
     sizes = [100 * cue + 1 for cue in cues] if kind == "cwdsv" else [300 if kind == "dvs2s" else 1200] * 6
-    first = {"spans": [text], "ids": [3], "cues": [3] if cues else [], "vocabulary_sizes": [301], "finished": False}
-    usual = {"spans": SPANS, "ids": IDS, "cues": cues, "vocabulary_sizes": sizes, "finished": True}
+    marked = [token == cue for token, cue in zip(IDS, cues or [None] * 5, strict=False)]
+    first = {"response": text, "spans": [text], "says_cue": [bool(cues)], "vocabulary_sizes": [301], "finished": False}
+    usual = {
+        "response": "".join(SPANS),
+        "spans": SPANS,
+        "says_cue": marked,
+        "vocabulary_sizes": sizes,
+        "finished": True,
+    }
     return pa.Table.from_pylist([{"post_id": each, **(usual if row else first)} for row, each in enumerate(post_ids)])
 
 
@@ -151,7 +165,13 @@ def write_scores(folder, systems, exact, beams, posts):
     tests = {"baseline": systems[0], "posts": posts, "split": "test", "alpha": 0.05, "correction": "Holm, over all"}
     write_json(folder / "metrics.json", metrics)
     write_json(folder / "significance.json", {"format_version": 1, **tests, "scores": scores})
-    write_json(folder / "signature.json", {"format_version": 1, "test_set": "5e1f0c", "bert": "tiny-bert@1a2b"})
+    signature = {"test_set": "5e1f0c", "bert": "tiny-bert@1a2b"}
+    with chdir(folder.parent):
+        described = {
+            name: Description(m.better, None, signature, None, m.label, m.description, m.group, m.style, m.digits)
+            for name, m in metrics_in_use().items()
+        }
+    write_json(folder / "signature.json", signature_file(described))
 
 
 @pytest.fixture(scope="session")

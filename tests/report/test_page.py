@@ -6,6 +6,9 @@ import pytest
 from lxml import html
 from markdown_it import MarkdownIt
 
+from cueword.core.files import read_json, write_json
+from stages import report
+
 HOSTILE_TEXT = '<script>alert("伞")</script> & {{ 7*7 }}'
 HOSTILE_NAME = r"线索词 <img src=x> $\frac$ `a|b` *c* [d](e)"
 
@@ -117,16 +120,28 @@ def test_the_page_needs_no_other_file_and_no_script(usual):
     assert targets <= {f"#{name}" for name in root.xpath("//@id")}
 
 
-def test_text_and_names_stay_text(reported):
-    systems = {"s2sa": ("s2sa", "s2sa"), HOSTILE_NAME: ("cwdsv_base", "cwdsv_base")}
-    folder = reported(systems=systems, text=HOSTILE_TEXT)
-    root, markdown = page(folder), summary(folder)
+def test_text_and_labels_stay_text(made_up_run, tmp_path, monkeypatch):
+    made_up_run(tmp_path, systems={name: (name, name) for name in ("s2sa", "cwdsv_base")}, text=HOSTILE_TEXT)
+    signature = read_json(path := tmp_path / "reports/signature.json")
+    signature["metrics"]["bertscore_l9"] |= {"label": HOSTILE_NAME, "description": HOSTILE_TEXT, "group": HOSTILE_TEXT}
+    write_json(path, signature)
+    monkeypatch.chdir(tmp_path)
+    report.main()
+    root, markdown = page(tmp_path), summary(tmp_path)
     assert not root.xpath("//script | //img")
     assert texts(root, "//article[1]/h3") == [f"{HOSTILE_TEXT}0"]
     assert texts(root, "//article[1]//mark") == [HOSTILE_TEXT]
-    assert HOSTILE_NAME in texts(root, "//section[@id='cost']//p[@class='legend']//bdi")
+    assert texts(root, "//section[@id='scores']//figcaption")[0] == f"{HOSTILE_NAME}: {HOSTILE_TEXT}"
     assert not markdown.xpath("//img | //a | //em")
-    assert texts(markdown, "//tbody/tr/td[2]") == ["s2sa", HOSTILE_NAME] * 2
+    assert texts(markdown, "//th")[2] == HOSTILE_NAME
+
+
+def test_systems_that_give_only_text_with_and_without_a_trained_one(reported):
+    mixed = page(reported(systems={"s2sa": ("s2sa", "s2sa"), "mine": (None, None)}, beams=[3]))
+    assert texts(mixed, "//section[@id='cost' or @id='training']//bdi") == ["s2sa"] * 3
+    alone = page(reported(systems={"mine": (None, None), "yours": (None, None)}, beams=[3]))
+    assert not alone.find_class("chart") and "No model was trained" in alone.text_content()
+    assert texts(alone, "//article[2]//dd")[1:] == ["我没带伞了"] * 2
 
 
 def test_the_summary_has_the_verdict_and_the_headline_scores(usual):

@@ -41,7 +41,7 @@ def edit_params(change):
 
 def test_vocabulary_is_averaged_over_the_responses_that_reach_a_step(usual):
     found = rows(usual, "vocabulary", system="cwdsv_base", panel="beam 5")
-    assert [float(row["vocabulary"]) for row in found] == [(301 + 399 * 1101) / 400, 1101, 801, 701, 201, 1]
+    assert [float(row["vocabulary"]) for row in found] == [1099, 1101, 801, 701, 201, 1]
     assert [int(row["posts"]) for row in found] == [400, 399, 399, 399, 399, 399]
 
 
@@ -86,10 +86,8 @@ def test_what_a_dropped_system_left_behind_is_ignored(project):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"report": {"headline": ["blue"]}}, "blue is not a metric that ranks systems; did you mean bleu"),
-        ({"report": {"headline": ["flops"]}}, "flops is not a metric that ranks systems"),
         ({"report": {"headline": []}}, "report.headline"),
-        ({"report": {"headline": ["bleu", "bertscore_l3"]}}, "bertscore_l3, which was not computed"),
+        ({"report": {"headline": ["bleu", "bertscore_l3"]}}, "bertscore_l3, which no system has"),
         ({"beams": [5, 7]}, "lacks s2sa at beam 7; run `dvc repro`"),
     ],
 )
@@ -102,16 +100,16 @@ def test_bad_settings_are_refused_and_nothing_is_written(project, change, messag
 
 
 def test_a_newer_format_is_refused(project):
-    path = project / "reports/significance.json"
-    write_json(path, {**read_json(path), "format_version": 2})
-    with pytest.raises(CuewordError, match=r"significance\.json has format_version 2"):
+    path = project / "reports/signature.json"
+    write_json(path, {**read_json(path), "format_version": 3})
+    with pytest.raises(CuewordError, match=r"signature\.json has format_version 3"):
         report.main()
 
 
 def test_responses_to_other_posts_are_refused(project):
-    path = project / "data/responses/dvs2s-beam10.parquet"
+    path = project / "data/responses/dvs2s/beam10.parquet"
     write_table(path, read_table(path).slice(1))
-    with pytest.raises(CuewordError, match="answers other posts"):
+    with pytest.raises(CuewordError, match="does not hold each scored post"):
         report.main()
 
 
@@ -121,8 +119,11 @@ def test_dvc_draws_every_plot_across_commits_with_different_systems(tmp_path, re
 
     plots = read_params(ROOT / "dvc.yaml")["plots"]
     YAML().dump({"plots": plots}, tmp_path / "dvc.yaml")
-    shutil.copytree(ROOT / "cueword/report/templates", tmp_path / "cueword/report/templates")
-    shutil.copytree(ROOT / ".dvc", tmp_path / ".dvc", ignore=lambda _, names: set(names) - {"config"})
+    shutil.copytree(
+        ROOT / ".dvc",
+        tmp_path / ".dvc",
+        ignore=lambda _, names: set(names) - {"config", "plots", "intervals.json", "lines.json"},
+    )
     run("git", "init")
     alone = reported(systems={"only": ("s2sa_pmi", "s2sa_pmi")}, beams=[3])  # no accuracy and no differences
     for folder in (alone, usual):

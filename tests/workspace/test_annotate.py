@@ -16,7 +16,7 @@ from cueword.report.diff import to_markdown
 from cueword.workspace.diff import diff
 from stages import ratings
 from tests.evaluation.ratings.raters import fill, rows_of, save_csv
-from tests.evaluation.synthetic import DULL, run_metrics, write_inputs
+from tests.evaluation.synthetic import DULL, run_metrics, write_inputs, write_params
 from tests.tiny_project import ROOT, editing_params, run
 
 SHEETS = Path("data/ratings")
@@ -88,7 +88,7 @@ def test_ratings_outlive_retraining_and_only_new_responses_are_handed_out(reposi
     changes = diff("HEAD", "workspace", 0)
     verdicts = {(each["system"], each["metric"]): each["verdict"] for each in changes["metrics"]}
     assert (verdicts["s2sa", "ssa"], verdicts["other", "specificity"]) == ("unchanged", "better")
-    assert "the 30 posts that are rated on both sides" in to_markdown(changes)
+    assert "the 30 posts that have a score on both sides" in to_markdown(changes)
     assert annotate("--again").startswith(f"{SHEETS / 'b-3.xlsx'}: {15 + len(new)} rows")
 
 
@@ -121,6 +121,6 @@ def test_filled_sheets_and_keys_go_under_dvc_and_never_into_git(repository, caps
 
 
 def test_it_needs_responses(repository):
-    write_text(Path("params.yaml"), "{systems: {s2sa: {}}, scored_split: test, beams: [5]}")
+    write_params(Path(), systems={"s2sa": {"model": "m"}})
     with pytest.raises(CuewordError, match="run `dvc repro` first"):
         annotate()

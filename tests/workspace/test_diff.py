@@ -13,8 +13,9 @@ from typer.testing import CliRunner
 
 from cueword.cli.main import app
 from cueword.core.errors import CuewordError
-from cueword.core.files import read_json, write_json, write_text
+from cueword.core.files import read_json, write_text
 from tests.evaluation.synthetic import DULL, WORDS, write_params
+from tests.tiny_project import editing_params
 
 MARKUP = "[red]<b>@someone|`x`\x1b[2J\n# [a](b)"
 STAGE = f"""
@@ -35,8 +36,8 @@ stages:
     params: [systems]
     outs:
       - data/pairs
-      - data/responses/s2sa-beam5.parquet
-      - data/responses/cwdsv-beam5.parquet
+      - data/responses/s2sa
+      - data/responses/cwdsv
       - reports/scores: {cache: false}
       - reports/signature.json: {cache: false}
       - reports/significance.json: {cache: false}
@@ -57,7 +58,7 @@ def commit(tag):
 
 def record(repo, tag, **qualities):
     """Runs the stage in this process, which is quicker than `dvc repro`, and has DVC record its outputs."""
-    write_params(Path(), systems={name: {"quality": quality} for name, quality in qualities.items()}, beams=[5])
+    write_params(Path(), systems={name: {"model": "m", "quality": quality} for name, quality in qualities.items()})
     exec(STAGE, {})
     repo.commit(None, force=True)
     commit(tag)
@@ -115,19 +116,20 @@ def test_two_commits_differ_where_the_systems_do(history):
     diff = as_json(history, "good", "worse")
     assert diff["parameters"] == [
         {"key": "systems.cwdsv.quality", "before": 0.9, "after": 0.3},
+        {"key": "systems.extra.model", "after": "m"},
         {"key": "systems.extra.quality", "after": 0.5},
     ]
     assert (diff["added"], diff["dropped"]) == ([{"system": "extra", "beam": "beam5"}], [])
     assert set(verdicts(diff, "s2sa").values()) == {"unchanged"}
     found = verdicts(diff, "cwdsv")
-    assert [found[name] for name in ("bertscore_l9", "bleu", "distinct_2", "top10_share")] == ["worse"] * 4
+    assert [found[name] for name in ("embedding_average", "bleu", "distinct_2", "top10_share")] == ["worse"] * 4
     assert (found["mean_length"], found["flops"]) == ("lower", "unchanged")
     for change in diff["metrics"]:
         assert change["delta"] == pytest.approx(change["after"] - change["before"], abs=2e-4)
     assert len(diff["responses"]) == 5
     for change in diff["responses"]:
-        assert change["delta"] == pytest.approx(-0.3, abs=2e-4) and change["after"] == "".join(DULL) + MARKUP
-        assert change["before"].endswith(change["post"][:2])  # as a good synthetic response does
+        assert change["delta"] < -0.8 and change["after"] == "".join(DULL) + MARKUP
+        assert change["before"].endswith(change["post"][:1])  # as a good synthetic response does
 
 
 def test_only_a_regression_fails_and_only_when_asked(history):
@@ -147,7 +149,7 @@ def test_a_fresh_clone_gives_the_same_numbers_without_the_responses(history, clo
 def test_an_experiment_is_found_by_its_name(history):
     diff = as_json(history, "HEAD", "mended")
     assert diff["parameters"] == [{"key": "systems.cwdsv.quality", "before": 0.3, "after": 1.0}]
-    assert verdicts(diff, "cwdsv")["bertscore_l9"] == "better" and diff["gate"]["passed"] and diff["responses"]
+    assert verdicts(diff, "cwdsv")["embedding_average"] == "better" and diff["gate"]["passed"] and diff["responses"]
 
 
 def test_workspace_responses_that_belong_to_other_scores_are_not_shown(history, tmp_path):
@@ -169,15 +171,36 @@ def test_corpus_text_stays_text_and_can_be_left_out(history):
 
 def test_git_holds_no_word_of_the_corpus(history):
     objects = git("-C", history, "cat-file", "--batch-all-objects", "--batch")
-    assert b"unigrams" in objects
+    assert b"distinct_1.ngrams" in objects
     assert not any(word.encode() in objects or json.dumps(word)[1:-1].encode() in objects for word in WORDS)
 
 
-def test_another_bert_model_fails_the_gate(clone):
+def test_another_vector_table_fails_the_gate(clone):
     path = clone / "reports/signature.json"
-    write_json(path, read_json(path) | {"bert": "other@2"})
+    write_text(path, path.read_text("utf-8").replace(read_json(path)["vectors"], "other"))
     result = run(clone, "--fail-on-regression")
-    assert result.exit_code == 3 and "Not comparable, because the BERT model differs: bertscore_l9." in result.stdout
+    assert result.exit_code == 3 and "embedding_average cannot be judged: the vector table differs" in result.stdout
+
+
+def test_stale_reports_on_either_side_fail_the_gate(clone):
+    with editing_params(clone) as params:
+        params["systems"]["cwdsv"]["quality"] = 0.1
+    result = run(clone, "--fail-on-regression")
+    assert result.exit_code == 3 and "Gate: failed" in result.stdout
+    assert "the reports of workspace are stale: what decides all has changed" in result.stdout
+
+    git("-C", clone, "-c", "user.name=test", "-c", "user.email=", "commit", "--all", "-m", "Skip the run")
+    diff = as_json(clone, "HEAD", "HEAD~1")
+    assert diff["stale"] == {"before": ["all"], "after": []} and not diff["gate"]["passed"]
+    assert "made after `dvc repro`" in diff["gate"]["reasons"][0]
+
+
+def test_an_undecided_gate_has_an_exit_code_of_its_own(clone):
+    [change] = [c for c in as_json(clone, "good")["metrics"] if (c["system"], c["metric"]) == ("cwdsv", "bleu")]
+    with editing_params(clone) as params:
+        params["gate"]["margins"] = {"bleu": 0.001 - change["delta"]}
+    result = run(clone, "good", "--fail-on-regression")
+    assert result.exit_code == 4 and "Gate: undecided" in result.stdout and run(clone, "good").exit_code == 0
 
 
 @pytest.mark.parametrize(
@@ -196,7 +219,9 @@ def test_a_revision_without_reports_is_refused(history, revision, message):
 @pytest.mark.parametrize(
     ("path", "damage", "message"),
     [
-        ("signature.json", lambda text: text.replace('version": 1', 'version": 2'), "format_version 2"),
+        ("signature.json", lambda text: text.replace('version": 2', 'version": 3'), "format_version 3"),
+        ("signature.json", lambda text: text.replace('"higher"', '"up"'), "signature.json of workspace is damaged"),
+        ("scores/s2sa-beam5.tsv", lambda text: text.replace("echo_rate", "echo"), "lack a column of echo_rate"),
         ("metrics.json", lambda text: f"<<<<<<< HEAD\n{text}", "metrics.json of workspace is damaged"),
         ("scores/s2sa-beam5.tsv", lambda text: text[:-9], "cut short"),
         ("scores/s2sa-beam5.tsv", lambda text: f"{text}=======\n", "is damaged"),

@@ -8,6 +8,7 @@ from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import load
 from cueword.core.workers import executor
 from cueword.evaluation.bert_model import BertSettings, bert_identity, bert_settings, locate_bert
+from cueword.evaluation.estimators import Array
 from cueword.evaluation.metric import SIMILARITY, Metric
 from cueword.evaluation.runs import Evaluation, Run
 
@@ -18,14 +19,14 @@ class BertScore(Metric):
     definition = "with capitals and unknown tokens told apart"
     group, style, digits = SIMILARITY, "hundredfold", 2
 
-    def __init__(self, settings: BertSettings, layer: int, passed: dict[str, Any]) -> None:
+    def __init__(self, settings: BertSettings, layer: int) -> None:
         self.name, self.label = f"bertscore_l{layer}", f"BERTScore L{layer}"
-        self.settings, self.layer, self._passed = settings, layer, passed
+        self.settings, self.layer = settings, layer
 
     @classmethod
     def family(cls) -> Sequence[Self]:
-        settings, passed = bert_settings(), dict[str, Any]()
-        return [cls(settings, layer, passed) for layer in settings.layers]
+        settings = bert_settings()
+        return [cls(settings, layer) for layer in settings.layers]
 
     def prepare(self) -> None:
         locate_bert(self.settings)
@@ -34,16 +35,15 @@ class BertScore(Metric):
         return {"bert": bert_identity(self.settings, locate_bert(self.settings))}
 
     def measure(self, evaluation: Evaluation) -> Mapping[Run, Any]:
-        if self._passed.get("on") is not evaluation:
-            self._passed.update(scores=self._all_layers(evaluation), on=evaluation)
-        scores = self._passed["scores"][..., self.settings.layers.index(self.layer)]
+        scores = evaluation.once(_all_layers, self.settings)[..., self.settings.layers.index(self.layer)]
         return dict(zip(evaluation.outputs, scores.tolist(), strict=True))
 
-    def _all_layers(self, evaluation: Evaluation) -> Any:
-        from cueword.evaluation.bert_matching import BertSource, bert_scores  # which imports torch
 
-        runtime, folder = load("runtime", RuntimeSettings), locate_bert(self.settings)
-        identity, threads = bert_identity(self.settings, folder), 1 if runtime.scheduler else runtime.processes
-        source = BertSource(folder.absolute(), identity, self.settings.layers, runtime.device, threads)
-        with executor(runtime) if runtime.scheduler else nullcontext(map) as execute:
-            return bert_scores(source, list(evaluation.responses.values()), evaluation.test.references, execute)
+def _all_layers(evaluation: Evaluation, settings: BertSettings) -> Array:
+    from cueword.evaluation.bert_matching import BertSource, bert_scores  # which imports torch
+
+    runtime, folder = load("runtime", RuntimeSettings), locate_bert(settings)
+    threads = 1 if runtime.scheduler else runtime.processes
+    source = BertSource(folder.absolute(), bert_identity(settings, folder), settings.layers, runtime.device, threads)
+    with executor(runtime) if runtime.scheduler else nullcontext(map) as execute:
+        return bert_scores(source, list(evaluation.responses.values()), evaluation.test.references, execute)

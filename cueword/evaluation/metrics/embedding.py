@@ -56,11 +56,13 @@ class Embedding(WordMetric):
         ]
 
     def signature(self, evaluation: Evaluation) -> dict[str, Any]:
-        trained = not read_params().get("vectors", {}).get("file")
-        return {"vectors": vectors_identity(evaluation.data / VECTORS, trained), **super().signature(evaluation)}
+        exact, rough = evaluation.once(_identities)
+        return {"vectors": exact if read_params().get("vectors", {}).get("file") else rough} | super().signature(
+            evaluation
+        )
 
     def inputs(self, evaluation: Evaluation) -> object:
-        return super().inputs(evaluation), vectors_identity(evaluation.data / VECTORS, trained=False)
+        return super().inputs(evaluation), evaluation.once(_identities)
 
 
 class EmbeddingAverage(Embedding):
@@ -101,14 +103,15 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
     return vectors
 
 
-def vectors_identity(path: Path, trained: bool) -> str:
-    """The last digits of trained vectors depend on the CPU, so their words and their rounded moments stand for them."""
+def _identities(evaluation: Evaluation) -> tuple[str, str]:
+    """By every bit; and, for trained vectors, whose last digits depend on the CPU, by their words and rounded moments."""
     words, numbers, moments = hashlib.sha256(), hashlib.sha256(), np.zeros(3)
-    for batch in read_batches(path):
+    for batch in read_batches(evaluation.data / VECTORS):
         words.update("".join(f"{word}\n" for word in batch["word"].to_pylist()).encode())
         numbers.update((matrix := _matrix(batch).astype("<f4")).tobytes())
         moments += [np.abs(matrix).sum(dtype=float), np.square(matrix).sum(dtype=float), matrix.max(1).sum(dtype=float)]
-    return fingerprint(words.hexdigest(), [f"{each:.3g}" for each in moments] if trained else numbers.hexdigest())
+    rough = [f"{moment:.4g}" for moment in moments]
+    return fingerprint(words.hexdigest(), numbers.hexdigest()), fingerprint(words.hexdigest(), rough)
 
 
 def _matrix(rows: pa.RecordBatch) -> Array:

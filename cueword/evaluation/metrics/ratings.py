@@ -37,7 +37,7 @@ class Rating(Metric):
     def answers(self, evaluation: Evaluation) -> list[tuple[Run, list[list[float]]]]:
         return [
             (run, [[rating[question] for rating in ratings for question in self.questions] for ratings in posts])
-            for run, posts in rate(evaluation).ratings.items()
+            for run, posts in evaluation.once(rate).ratings.items()
         ]
 
     inputs = answers

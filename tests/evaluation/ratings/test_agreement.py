@@ -1,6 +1,6 @@
 import pytest
 
-from cueword.evaluation.ratings.agreement import fleiss_kappa
+from cueword.evaluation.metrics.ratings import fleiss_kappa
 
 # The worked example of Wikipedia's "Fleiss' kappa": how many of 14 raters put each subject in each of 5 categories.
 COUNTS = [

@@ -16,7 +16,7 @@ from cueword.evaluation.ratings.keys import read_keys
 from cueword.evaluation.ratings.reading import sheet_files
 from cueword.evaluation.ratings.returns import read_returns
 from cueword.evaluation.ratings.settings import RatingSettings
-from tests.evaluation.ratings.raters import fill, rows_of, save_csv
+from tests.evaluation.ratings.raters import fill, held_out, rows_of, save_csv
 
 ANSWERS = {'他说"好", 走吧;': ("是", "部分"), "=1+1": ("no", "no"), "哈哈😀": ("yes", "否"), "1/2": ("partly", "yes")}
 EXPECTED = dict(zip(ANSWERS, [(1, 0.5), (0, 0), (1, 0), (0.5, 1)], strict=True))
@@ -27,7 +27,9 @@ CSV = Path("sheets/back.csv")
 def rows(tmp_path, monkeypatch):
     """A filled sheet's heading and rows. The blank one stays in the folder."""
     monkeypatch.chdir(tmp_path)
-    items = new_items(["今天下雨了"], {text: [text] for text in ANSWERS}, {}, RatingSettings(raters=("a",)), 1)
+    items = new_items(
+        held_out(["今天下雨了"]), {text: [text] for text in ANSWERS}, {}, RatingSettings(raters=("a",)), 1
+    )
     write_round(items, Path("sheets"), Path("keys/key-1.json"))
     fill("sheets/a-1.xlsx", lambda _, response: ANSWERS[response.strip()], "filled.xlsx")
     return rows_of("filled.xlsx")
@@ -130,7 +132,7 @@ def test_a_file_that_cannot_be_counted_is_refused_by_name(rows, name, content, m
         read()
 
 
-@pytest.mark.parametrize(("key", "message"), [({"format_version": 2}, "format version 2"), ([], "damaged")])
+@pytest.mark.parametrize(("key", "message"), [({"format_version": 3}, "format version 3"), ([], "damaged")])
 def test_a_newer_or_damaged_key_is_refused(rows, key, message):
     write_json(Path("keys/key-2.json"), key)
     with pytest.raises(CuewordError, match=message):
@@ -144,4 +146,4 @@ def test_the_contract_refuses_a_double_count_and_a_rating_off_the_scale(rows):
     with pytest.raises(ContractError, match="counts twice"):
         check_ratings(pa.concat_tables([table, table.slice(0, 1)]))
     with pytest.raises(ContractError, match=r"0, 0\.5 or 1"):
-        check_ratings(table.set_column(4, "specificity", [[0, 0, 2.0, 1]]))
+        check_ratings(table.set_column(5, "specificity", [[0, 0, 2.0, 1]]))

@@ -1,4 +1,4 @@
-# The flows for a work pool of type `process`, whose worker can reach this folder. docs/scheduling.md has the commands.
+# The flows for a work pool of type `process`, whose worker can reach this folder. The manual has the commands.
 name: cueword
 
 build:  # nothing is built: these read what the deployments need
@@ -19,7 +19,6 @@ pull:  # the data, the cache and the results branch are here, so a run must not 
 definitions:
   common: &common
     name: pool
-    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
     work_pool:
       name: cueword
       job_variables:

@@ -1,12 +1,12 @@
-"""`python -m pipelines`. Each command imports Prefect only once the environment is set."""
+"""`python -m pipelines`. Each command imports its own flow, so that --help is quick."""
 
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
-from pipelines.environment import set_defaults
-from pipelines.errors import FlowError
+from cueword.core.errors import plain_errors
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -16,7 +16,6 @@ Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Stages at
 @app.callback()
 def pipelines() -> None:
     """Run dvc.yaml as Prefect flows, from the top folder of the project."""
-    set_defaults()
 
 
 @app.command()
@@ -27,7 +26,7 @@ def reproduce(
     """Bring the workspace up to date, with a task for each stage."""
     from pipelines.reproduce import reproduce
 
-    reproduce(targets, jobs)
+    _run(reproduce, targets, jobs)
 
 
 @app.command()
@@ -39,7 +38,7 @@ def refresh(
     """Build new data and commits apart from the workspace, and keep the result if it passes the gate."""
     from pipelines.refresh import refresh
 
-    refresh(jobs, drop, accept)
+    _run(refresh, jobs, drop, accept)
 
 
 @app.command()
@@ -55,11 +54,11 @@ def sweep(
 
     from pipelines.sweep import sweep
 
-    summary = sweep(grid, seed, metric, jobs)
+    summary = _run(sweep, grid, seed, metric, jobs)
     if sys.stdout.isatty():
         show(Markdown(summary))
     else:
-        print(summary)
+        typer.echo(summary.encode())  # as bytes, so that a redirected file is UTF-8 on any system
 
 
 @app.command()
@@ -70,8 +69,15 @@ def serve() -> None:
     serve()
 
 
+def _run(flow: Callable[..., Any], *arguments: object) -> Any:
+    from cueword.flows.project import Project
+    from cueword.flows.server import connected
+
+    Project.here()  # a wrong folder, pin or setting is refused before a server is started
+    with connected():
+        return flow(*arguments)
+
+
 if __name__ == "__main__":
-    try:
+    with plain_errors():
         app(prog_name="python -m pipelines")
-    except (FlowError, OSError) as error:
-        sys.exit(f"error: {error}")

@@ -3,11 +3,9 @@
 from prefect import flow
 from pydantic import PositiveInt
 
-from pipelines import artifacts
-from pipelines.building import build
-from pipelines.errors import FlowError
-from pipelines.project import Project
-from pipelines.steps import step
+from cueword.flows.building import build
+from cueword.flows.gate import compare_with_last_commit
+from cueword.flows.project import Project
 
 
 @flow
@@ -20,14 +18,5 @@ def reproduce(targets: list[str] | None = None, jobs: PositiveInt | None = None)
     """
     project = Project.here()
     with project.alone("reproduce"):
-        if build(project, targets or [], jobs or project.settings.jobs, project.settings):
-            _compare(project)
-
-
-@step("compare with the last commit")
-def _compare(project: Project) -> None:
-    try:
-        diff = project.cueword("diff", "HEAD", "workspace", "--md", "--responses", "0")
-    except FlowError as error:  # as on a first run, which is no fault of the build
-        diff = artifacts.plain(f"No comparison: {error}")
-    artifacts.publish("diff", "This run against the last commit, telling change from noise.", diff)
+        if build(project, targets or [], jobs):
+            compare_with_last_commit(project)

@@ -1,4 +1,4 @@
-"""The project in the current folder, for commands that change it."""
+"""A project as DVC sees it, by default the one in the current folder."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,12 +13,16 @@ from cueword.core.settings import PARAMS
 DATA = Path("data")
 
 
-@contextmanager
-def open_project() -> Iterator[Repo]:
-    if not (PARAMS.is_file() and Path("dvc.yaml").is_file()):
+def require_project(root: Path = Path()) -> None:
+    if not ((root / PARAMS).is_file() and (root / "dvc.yaml").is_file()):
         raise CuewordError("this is not the top folder of a project. Go there, or make one with `cueword init DIR`")
+
+
+@contextmanager
+def open_project(root: Path = Path()) -> Iterator[Repo]:
+    require_project(root)
     try:
-        with Repo() as repo:
+        with Repo(str(root.absolute())) as repo:
             yield repo
     except DvcException as error:
         raise CuewordError(f"DVC: {error}") from None

@@ -1,12 +1,13 @@
 import pytest
 from dvc.repo import Repo
 
-from pipelines.errors import FlowError
-from pipelines.gate import Rejected
-from pipelines.inbox import require_visible
-from pipelines.project import Project
+from cueword.core.errors import CuewordError
+from cueword.flows.gate import Rejected, Undecided
+from cueword.flows.inbox import require_visible
+from cueword.flows.project import Project
+from cueword.flows.settings import FlowSettings
 from pipelines.refresh import refresh
-from tests.flows.toy import accepted_quality, commit, git, make_gated_project, make_project, measure_reports, write
+from tests.flows.toy import accepted_quality, commit, git, make_gated_project, make_project, write
 
 
 def user_state(root):
@@ -16,8 +17,7 @@ def user_state(root):
     return [path.read_bytes() for path in files], untracked, git(root, "rev-parse", "HEAD"), git(root, "stash", "list")
 
 
-def test_new_data_is_accepted_until_small_losses_add_up(tmp_path, monkeypatch, server, artifact):
-    measured = measure_reports(tmp_path / "measured", [80, 68, 56])
+def test_new_data_is_accepted_until_small_losses_add_up(tmp_path, monkeypatch, measured, artifact):
     root = make_gated_project(tmp_path / "top/project", measured, top=tmp_path / "top")
     monkeypatch.chdir(root)
     write(root, {".dvc/config.local": "[core]\nremote = store\n['remote \"store\"']\nurl = ../../../store\n"})
@@ -40,7 +40,9 @@ def test_new_data_is_accepted_until_small_losses_add_up(tmp_path, monkeypatch, s
 
     # The same small loss again passes against the last run, but not against the baseline.
     write(root, {"data/extra/tuesday/a.tsv": "-12"})
-    with pytest.raises(Rejected, match=r"(?s)against the baseline .* bertscore_l9 of s2sa .*: tuesday\.") as caught:
+    with pytest.raises(
+        Rejected, match=r"(?s)against the baseline .* embedding_average of s2sa .*: tuesday\."
+    ) as caught:
         refresh()
     assert "against the last accepted run" not in str(caught.value)
     with pytest.raises(Rejected, match=r"(?s)nothing has changed since.*against the baseline"):
@@ -54,6 +56,32 @@ def test_new_data_is_accepted_until_small_losses_add_up(tmp_path, monkeypatch, s
         repo.pull(remote="store")
     assert (tmp_path / "clone/project/data/models/toy/quality").read_text() == "68"
     assert (tmp_path / "clone/project/data/extra/周一.tsv").read_text() == "-12"
+
+
+def test_an_undecided_run_waits_for_the_user(tmp_path, monkeypatch, measured, artifact):
+    monkeypatch.chdir(root := make_gated_project(tmp_path, measured))
+    write(root, {"data/extra/new.tsv": "-17"})
+    with pytest.raises(Undecided, match=r"(?s)undecided.*embedding_average.*new\.tsv.*More test posts.*--accept"):
+        refresh()
+    assert "Undecided against the last accepted run" in artifact("gate")
+    with pytest.raises(Undecided, match="nothing has changed since the gate left this run undecided"):
+        refresh()
+    assert accepted_quality(root) == 80
+    refresh(accept=True)
+    assert accepted_quality(root) == 63
+
+
+def test_another_version_of_a_library_is_new(tmp_path, monkeypatch, server):
+    stamps = {"cmd": f"cat '{tmp_path}'/site/*/METADATA > data/seen", "always_changed": True, "outs": ["data/seen"]}
+    monkeypatch.chdir(root := make_project(tmp_path / "project", {"stamps": stamps}))
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    write(tmp_path, {"site/deciding.dist-info/METADATA": "Name: deciding\nVersion: 1.0\n"})
+    refresh()
+    assert refresh(return_state=True).message == "Nothing is new."
+    write(tmp_path, {"site/deciding.dist-info/METADATA": "Name: deciding\nVersion: 1.1\n"})
+    with pytest.raises(CuewordError, match="has no reports/"):  # which the gate asks for
+        refresh()
+    assert "1.1" in (root / ".dvc/tmp/flows/refresh/data/seen").read_text()
 
 
 @pytest.mark.parametrize(
@@ -70,15 +98,23 @@ def test_refusals_come_before_any_work(tmp_path, monkeypatch, server, flows, pre
     monkeypatch.chdir(root)
     write(root, {"notes.txt": ""})
     prepare(root)
-    with pytest.raises(FlowError, match=message):
+    with pytest.raises(CuewordError, match=message):
         refresh()
     assert not (root / ".dvc/tmp/flows/refresh").exists()
 
 
+def test_a_commit_for_another_version_is_not_built(tmp_path, monkeypatch, server):
+    monkeypatch.chdir(make_project(tmp_path, {"work": {"cmd": "exit 1"}}))
+    git(tmp_path, "rm", "--cached", ".cueword-version")
+    git(tmp_path, "commit", "--message", "As 0.1 had it")
+    with pytest.raises(CuewordError, match=r"as committed, this workspace is for cueword 0\.1.*commit that"):
+        refresh()
+
+
 def test_pointers_that_dvc_would_pass_over_are_refused(tmp_path):
-    project = Project(make_project(tmp_path, {}))
+    project = Project(make_project(tmp_path, {}), FlowSettings())
     write(tmp_path, {"data/extra/a.tsv.dvc": {"outs": [{"path": "a.tsv"}]}})
     require_visible(project)
     write(tmp_path, {".gitignore": "/data/extra/**\n!*.dvc\n"})
-    with pytest.raises(FlowError, match="does not see the pointers"):
+    with pytest.raises(CuewordError, match="does not see the pointers"):
         require_visible(project)

@@ -1,31 +1,18 @@
 import json
-import os
-import signal
-import subprocess
-import sys
 
 import pytest
-from prefect.client.schemas.filters import FlowRunFilter
 
-from pipelines.errors import FlowError
+from cueword.core.errors import CuewordError
+from cueword.flows.project import Project
+from pipelines.refresh import refresh
 from pipelines.reproduce import reproduce
-from tests.flows.toy import ROOT, alive, dvc_status, make_project, until, write
+from pipelines.sweep import sweep
+from tests.flows.toy import dvc_status, make_project, task_runs, write
 
 
 @pytest.fixture(autouse=True)
 def inside(tmp_path, monkeypatch, server):
     monkeypatch.chdir(tmp_path)
-
-
-def task_runs(client, state, count):
-    """The server learns of tasks a moment after they end."""
-
-    def all_ended():
-        this_run = FlowRunFilter(id={"any_": [state.state_details.flow_run_id]})
-        runs = {run.name: run for run in client.read_task_runs(flow_run_filter=this_run)}
-        return sum(run.state.is_final() or run.state.name == "NotReady" for run in runs.values()) == count and runs
-
-    return until(all_ended)
 
 
 def test_parallel_stages_with_large_outputs_share_the_cores_and_leave_dvc_clean(tmp_path, monkeypatch, prefect_client):
@@ -71,7 +58,7 @@ def test_only_downloads_retry_and_a_failure_blocks_only_what_needs_it(tmp_path, 
     make_project(tmp_path, stages, {"flows": {"retry_seconds": 0}}, files)
 
     state = reproduce(jobs=2, return_state=True)
-    with pytest.raises(FlowError, match=r"2 of 5 stages failed, which blocked 1\.\ninvalid: ids failed validation"):
+    with pytest.raises(CuewordError, match=r"2 of 5 stages failed, which blocked 1\.\ninvalid: ids failed validation"):
         state.result()
     assert {name: (run.state.name, run.run_count) for name, run in task_runs(prefect_client, state, 5).items()} == {
         "download": ("Completed", 2),
@@ -95,30 +82,46 @@ def test_targets_choose_the_stages_and_metrics_become_an_artifact(tmp_path, arti
         "other": {"cmd": "exit 1"},
     }
     make_project(tmp_path, stages, metrics=["m.json"])
-    with pytest.raises(FlowError, match="scroe"):
+    with pytest.raises(CuewordError, match="scroe"):
         reproduce(["scroe"])
     reproduce(["score"])
     assert artifact("metrics") == "| Metric | toy beam5 |\n| --- | --- |\n| bleu | 0.25 |"
     assert artifact("diff").startswith("No comparison: HEAD has no reports/")
 
 
-def test_a_stopped_run_ends_its_processes_and_the_next_resumes(tmp_path, server, prefect_client):
-    slow = "test -e data/go || { echo at work; sleep 600 & echo $! > data/pid.tmp; mv data/pid.tmp data/pid; wait; }"
+def test_dvc_is_started_only_for_stages_whose_stamps_or_inputs_changed(tmp_path, prefect_client, monkeypatch):
     stages = {
-        "first": {"cmd": "touch data/first", "outs": ["data/first"]},
-        "slow": {"cmd": slow, "deps": ["data/first"]},
+        "stamps": {"cmd": "cp -r code data/code", "always_changed": True, "outs": ["data/code"]},
+        "check": {"cmd": "touch data/ok", "deps": ["data/code/check"], "outs": ["data/ok"]},
+        "work": {"cmd": "cp code/work data/work", "deps": ["data/code/work", "data/ok"], "outs": ["data/work"]},
     }
-    make_project(tmp_path, stages)
-    environment = os.environ | {"PREFECT_API_URL": server, "PYTHONPATH": str(ROOT)}
-    command = [sys.executable, "-m", "pipelines", "reproduce"]
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as run:
-        assert any(line.endswith("'slow' - at work\n") for line in run.stderr)  # so the log is live
-        until((tmp_path / "data/pid").exists)
-        run.send_signal(signal.SIGTERM)
-        run.communicate()
-    assert run.returncode != 0
-    assert not alive(int((tmp_path / "data/pid").read_text()))
+    make_project(tmp_path, stages, files={"code/check": "1", "code/work": "1"})
+    reproduce()
+    started, logged_dvc = [], Project.logged_dvc
+    monkeypatch.setattr(Project, "logged_dvc", lambda *given: started.append(given[-1]) or logged_dvc(*given))
 
-    write(tmp_path, {"data/go": ""})
-    runs = task_runs(prefect_client, reproduce(return_state=True), 2)
-    assert {name: run.state.name for name, run in runs.items()} == {"first": "UpToDate", "slow": "Completed"}
+    runs = task_runs(prefect_client, reproduce(jobs=2, return_state=True), 3)
+    assert ({run.state.name for run in runs.values()}, started) == ({"UpToDate"}, ["stamps"])
+
+    for name in ("check", "work"):  # `check` writes what it wrote before, so `work` need not follow it
+        started.clear()
+        write(tmp_path, {f"code/{name}": "2"})
+        reproduce()
+        assert started == ["stamps", name]
+    assert (tmp_path / "data/work").read_text() == "2"
+
+
+def test_records_that_dvc_left_empty_are_mended(tmp_path):
+    make_project(tmp_path, {"work": {"cmd": "touch data/work", "outs": ["data/work"]}})
+    write(tmp_path, {"dvc.lock": "", ".dvc/tmp/rwlock": ""})
+    reproduce()
+    assert dvc_status(tmp_path) == {}
+
+
+@pytest.mark.parametrize("flow", [reproduce, refresh, sweep])
+def test_a_workspace_for_another_version_stops_every_flow(tmp_path, flow):
+    make_project(tmp_path, {"work": {"cmd": "touch ran"}})
+    write(tmp_path, {".cueword-version": "99.0"})
+    with pytest.raises(CuewordError, match=r"^this workspace is for cueword 99\.0, and .* is installed"):
+        flow()
+    assert not list(tmp_path.rglob("ran"))

@@ -3,8 +3,9 @@ import re
 import pytest
 from dvc.repo import Repo
 
-from pipelines.errors import FlowError
-from pipelines.sweep import summarise, sweep
+from cueword.core.errors import CuewordError
+from cueword.flows.grids import summarise
+from pipelines.sweep import sweep
 from tests.flows.toy import git, make_project, write
 
 SUM = "$((${width} * ${training.seed} + ${offset}))"
@@ -21,8 +22,8 @@ def root(tmp_path, monkeypatch, server):
 
 def test_points_become_experiments_of_the_workspace_and_a_second_sweep_reuses_them(root, artifact):
     params = (root / "params.yaml").read_text().replace("offset: 0", "offset: 100")
-    write(root, {"params.yaml": params, "corpus.tsv": "private"})
-    with pytest.raises(FlowError, match="2 of 4 experiments failed"):
+    write(root, {"params.yaml": params, "corpus.tsv": "private", "plugins/新.py": ""})
+    with pytest.raises(CuewordError, match="2 of 4 experiments failed"):
         sweep(["width=0,10"], seeds=[1, 3], metrics=["score"])
     assert "| width=10 | toy | 2 | 120 ± 14 |" in artifact("sweep")  # of 110 and 130
     with Repo() as repo:
@@ -30,9 +31,11 @@ def test_points_become_experiments_of_the_workspace_and_a_second_sweep_reuses_th
     refs = git(root, "for-each-ref", "refs/exps")
     assert len(names) == 2
     assert all(name in artifact("sweep") for name in names)
-    assert "corpus.tsv" not in git(root, "ls-tree", refs.split()[0])
+    saved = git(root, "ls-tree", "-r", "-z", "--name-only", refs.split()[0]).split("\0")
+    assert "plugins/新.py" in saved
+    assert "corpus.tsv" not in saved
     assert (root / "params.yaml").read_text() == params
-    assert git(root, "status", "--porcelain").split() == ["M", "params.yaml", "??", "corpus.tsv"]
+    assert git(root, "status", "--porcelain").split() == ["M", "params.yaml", "??", "corpus.tsv", "??", "plugins/"]
 
     assert "| width=10 | toy | 1 | 130 |" in sweep(["width=10"], seeds=[3], metrics=["score"])
     assert git(root, "for-each-ref", "refs/exps") == refs
@@ -60,7 +63,7 @@ def test_a_sweep_scores_the_validation_posts_unless_its_grid_says_otherwise(root
     [("widht=1,2", "cannot set widht=1"), ("width", "KEY=A,B"), ("training.seed=1,2", "--seed")],
 )
 def test_a_bad_grid_is_refused(root, grid, message):
-    with pytest.raises(FlowError, match=message):
+    with pytest.raises(CuewordError, match=message):
         sweep([grid])
     assert not git(root, "for-each-ref", "refs/exps")
 
@@ -70,9 +73,9 @@ def test_the_margin_covers_the_widest_spread():
         return {f"run{value}": {"toy": {"score": value}} for value in values}
 
     results = {"a=1": runs(1, 2, 3), "a=<b>|": runs(10, 20, 30)}
-    summary = summarise(results, ["score"])
+    summary = summarise(results, ["score"], [])
     assert "| a=1 | toy | 3 | 2 ± 1 |" in summary
     assert r"| a=\<b\>\| | toy | 3 | 20 ± 10 |" in summary
     assert "score 28." in summary
-    with pytest.raises(FlowError, match=r"no experiment has scroe\. .* among score"):
-        summarise(results, ["scroe"])
+    with pytest.raises(CuewordError, match=r"no experiment has scroe\. .* among score"):
+        summarise(results, ["scroe"], [])

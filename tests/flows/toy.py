@@ -1,9 +1,13 @@
 """Small real projects, with git and DVC, whose stages take a moment."""
 
+import json
+import os
 import shutil
-import socket
+import signal
 import subprocess
+import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -39,7 +43,7 @@ def make_project(root, stages, params=None, files=None, top=None, **sections):
     """`top` is the folder of the git repository, where that is not the project's own."""
     write(root, {"dvc.yaml": {"stages": stages, **sections}, "params.yaml": params or {"flows": {}}, **(files or {})})
     git(top or root, "init", "--initial-branch", "main")
-    for name in (".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+    for name in (".cueword-version", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
         write(root, {name: (ROOT / name).read_text(encoding="utf-8")})
     write(root, {"data/extra/.gitkeep": "", ".gitignore": IGNORED})
     commit(root)
@@ -60,10 +64,48 @@ def until(condition, seconds=120):
     return result
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+@contextmanager
+def running(root, *arguments, stderr=None, **variables):
+    """Python, with `pipelines` on its path as in a workspace, and in a process group of its own as in a shell."""
+    environment = os.environ | {"PYTHONPATH": str(ROOT)} | variables
+    command = [sys.executable, *arguments]
+    with subprocess.Popen(command, cwd=root, env=environment, stderr=stderr, start_new_session=True) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(signal.SIGTERM)
+
+
+def python(root, *arguments, **variables):
+    with running(root, *arguments, **variables) as process:
+        assert process.wait() == 0
+
+
+def task_runs(client, state, count):
+    """The server learns of tasks a moment after they end."""
+    from prefect.client.schemas.filters import FlowRunFilter
+
+    def all_ended():
+        this_run = FlowRunFilter(id={"any_": [state.state_details.flow_run_id]})
+        runs = {run.name: run for run in client.read_task_runs(flow_run_filter=this_run)}
+        return sum(run.state.is_final() or run.state.name == "NotReady" for run in runs.values()) == count and runs
+
+    return until(all_ended)
+
+
+def ended(client, run):
+    return until(lambda: (state := client.read_flow_run(run.id).state).is_final() and state)
+
+
+# A stage that waits for ever, unless data/go exists.
+HANG = "test -e data/go || { echo at work; sleep 600 & echo $! > data/pid.tmp; mv data/pid.tmp data/pid; wait; }"
+
+
+def hanging_pid(root):
+    until((root / "data/pid").exists)
+    pid = int((root / "data/pid").read_text())
+    (root / "data/pid").unlink()
+    return pid
 
 
 def alive(pid):
@@ -82,6 +124,7 @@ pathlib.Path("data/models/toy").mkdir(parents=True)
 pathlib.Path("data/models/toy/quality").write_text(str(quality))
 shutil.copytree(f"measured/{quality}", "reports", dirs_exist_ok=True)
 """
+GATED = "embedding_average"
 REPORTS = ["reports/metrics.json", "reports/significance.json", "reports/signature.json", "reports/scores"]
 
 
@@ -91,7 +134,7 @@ def measure_reports(folder, qualities):
 
     for quality in qualities:
         (work := folder / "work").mkdir(parents=True)
-        write_inputs(work, {"s2sa": quality / 100}, posts=100)
+        write_inputs(work, {"s2sa": quality / 100}, posts=400)
         run_metrics(work)
         shutil.copytree(work / "reports", folder / str(quality))
         shutil.rmtree(work)
@@ -99,14 +142,16 @@ def measure_reports(folder, qualities):
 
 
 def make_gated_project(root, measured, top=None, **flows):
-    """It starts at quality 80. The gate lets a loss of 12 pass, but not two of them."""
+    """It starts at quality 80. The gate passes a loss of 12, is undecided on one of 17, and fails one of 24."""
     shutil.copytree(measured, root / "measured")
     stage = {
         "cmd": "python train.py ${quality}",
         "deps": ["data/extra"],
         "outs": ["data/models/toy", *({path: {"cache": False}} for path in REPORTS)],
     }
-    params = {"quality": 80, "gate": {"margins": {"bertscore_l9": 0.04}}, "flows": flows}
+    good, bad = (json.loads((measured / each / REPORTS[0]).read_bytes())["s2sa"]["beam5"] for each in ("80", "56"))
+    margin = round((good[GATED] - bad[GATED]) * 19 / 24, 3)
+    params = {"quality": 80, "gate": {"margins": {GATED: margin}}, "flows": flows}
     sections = {"metrics": REPORTS[:1], "artifacts": {"bundles": {"path": "data/models"}}}
     return make_project(root, {"train": stage}, params, {"train.py": TRAIN}, top, **sections)
 

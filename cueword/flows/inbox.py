@@ -4,10 +4,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from pipelines.checkout import Checkout
-from pipelines.errors import FlowError
-from pipelines.project import Project
-from pipelines.steps import step
+from cueword.core.errors import CuewordError
+from cueword.core.files import remove
+from cueword.flows.checkout import Checkout
+from cueword.flows.project import Project
+from cueword.flows.steps import step
+from cueword.workspace.repo import open_project
 
 INBOX = "data/extra"
 
@@ -28,11 +30,11 @@ def drop(checkout: Checkout, names: Sequence[str]) -> None:
     for name in names:
         pointer = f"{INBOX}/{name}.dvc"
         if (checkout.user.root / INBOX / name).exists():
-            raise FlowError(f"move {INBOX}/{name} away first, or the next run would add it again")
+            raise CuewordError(f"move {INBOX}/{name} away first, or the next run would add it again")
         if checkout.git("ls-tree", "HEAD", "--", pointer):
-            raise FlowError(f"remove {pointer} from git first, or the next run would add it again")
+            raise CuewordError(f"remove {pointer} from git first, or the next run would add it again")
         if pointer not in checkout.git("ls-files", "-z", INBOX).split("\0"):
-            raise FlowError(f"the accepted run has nothing named {name} in {INBOX}")
+            raise CuewordError(f"the accepted run has nothing named {name} in {INBOX}")
         (checkout.root / pointer).unlink()
 
 
@@ -41,20 +43,23 @@ def version(checkout: Checkout, files: Sequence[str]) -> None:
     """A folder is versioned whole, since git ignores pointers further down."""
     entries = [f"{INBOX}/{name}" for name in dict.fromkeys(file.partition("/")[0] for file in files)]
     for entry in entries:
-        if (old := checkout.root / entry).is_dir():
-            shutil.rmtree(old)
-        old.unlink(missing_ok=True)  # it may be a link into the cache
+        remove(checkout.root / entry)  # it may be a link into the cache
     for file in files:
         (copy := checkout.root / INBOX / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(checkout.user.root / INBOX / file, copy)
     checkout.dvc("add", *entries)
 
 
+def describe(changed: Sequence[str]) -> str:
+    names = [Path(path).stem for path in changed if path.startswith(INBOX) and path.endswith(".dvc")]
+    return f"Changed in {INBOX}: {', '.join(names) or 'nothing'}."
+
+
 def require_visible(checkout: Project) -> None:
     """DVC passes over a folder that it takes to be ignored, and would then neither restore nor push its data."""
-    with checkout.repo() as repo:
+    with open_project(checkout.root) as repo:
         seen = {Path(stage.path) for stage in repo.index.stages}
     if set((checkout.root / INBOX).glob("*.dvc")) - seen:
-        raise FlowError(
+        raise CuewordError(
             f"DVC does not see the pointers in {INBOX}: in .gitignore, write `/?*` for a final `/*` or `/**`"
         )

@@ -1,6 +1,5 @@
 """What a run shows in Prefect's page. Artifacts hold names and numbers, and never the corpus's text."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,9 +8,11 @@ from typing import Any
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import State
 
-from pipelines.graph import Stage
-from pipelines.project import Project
-from pipelines.steps import fault
+from cueword.core.files import read_json
+from cueword.flows.graph import Graph
+from cueword.flows.project import Project
+from cueword.flows.steps import fault
+from cueword.workspace.repo import open_project
 
 _CHECKS = "data/checks/*.json"
 # These messages name rows by number. Other errors may quote a file, so they stay in the log.
@@ -24,23 +25,23 @@ def publish(key: str, description: str, *blocks: str) -> None:
     create_markdown_artifact("\n\n".join(blocks), key=key, description=description)
 
 
-def publish_validation(stages: Sequence[Stage], states: Mapping[str, State]) -> None:
+def publish_validation(graph: Graph, states: Mapping[str, State]) -> None:
     failed, passed = [], []
-    for stage in stages:
-        if states[stage.name].is_failed() and (broken := _BROKEN_CONTRACT.match(str(fault(states[stage.name])))):
-            failed.append([stage.name, broken[1], "FAILED", broken[2]])
-        elif states[stage.name].is_completed():
-            files = (path for path in stage.outputs if path.match(_CHECKS))
-            for each in (each for path in files for each in json.loads(path.read_bytes())):
-                passed.append([stage.name, each["table"], f"{each['rows']:,} rows passed", "; ".join(each["checks"])])
+    for name, state in states.items():
+        if state.is_failed() and (broken := _BROKEN_CONTRACT.match(str(fault(state)))):
+            failed.append([name, broken[1], "FAILED", broken[2]])
+        elif state.is_completed():
+            files = (path for path in graph.outputs(name) if path.match(_CHECKS))
+            for each in (each for path in files for each in read_json(path)):
+                passed.append([name, each["table"], f"{each['rows']:,} rows passed", "; ".join(each["checks"])])
     if failed or passed:
         summary = f"Tables that passed validation: {len(passed)}. Tables that failed: {len(failed)}."
         publish("validation", summary, table(["Stage", "Table", "Result", "Checks"], failed + passed))
 
 
-def publish_metrics(project: Project, stages: Sequence[Stage]) -> bool:
+def publish_metrics(project: Project, graph: Graph) -> bool:
     """Only those that these stages write: any others may be stale."""
-    outputs = {path for stage in stages for path in stage.outputs}
+    outputs = {path for name in graph.stages for path in graph.outputs(name)}
     metrics = read_metrics(project, outputs)
     if metrics:
         names = dict.fromkeys(name for group in metrics.values() for name in group)
@@ -51,7 +52,7 @@ def publish_metrics(project: Project, stages: Sequence[Stage]) -> bool:
 
 def read_metrics(project: Project, only: set[Path] | None = None, revision: str = "") -> Metrics:
     """Of the workspace, unless a revision is given."""
-    with project.repo() as repo:
+    with open_project(project.root) as repo:
         shown = repo.metrics.show(revs=[revision] if revision else None)[revision]
     metrics: Metrics = {}
     for file, content in shown.get("data", {}).items():

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipelines.checkout import Checkout
-from pipelines.errors import FlowError
-from pipelines.inbox import INBOX
-from pipelines.project import Project
+from cueword.core.errors import CuewordError
+from cueword.flows.checkout import Checkout
+from cueword.flows.inbox import INBOX
+from cueword.flows.project import Project
+from cueword.flows.steps import step
+from cueword.workspace.repo import open_project
 
 ACCEPTED = Path("data/accepted")
 _STAMP = "commit.txt"
@@ -28,19 +30,19 @@ class Commits:
         return {name: commit for commit, name in names.items()}
 
 
-def find_commits(project: Project) -> Commits:
+def find_commits(project: Project, source: str = "") -> Commits:
     branch, pinned = project.settings.results_branch, project.settings.baseline
     if folder := project.git("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}"):
-        raise FlowError(f"{branch} is checked out in {folder}, and refresh moves no current branch: switch to another")
+        raise CuewordError(f"{branch} is checked out in {folder}, so refresh cannot move it: switch to another")
     if (project.root / ACCEPTED).exists() and not (project.root / ACCEPTED / _STAMP).is_file():
-        raise FlowError(f"refresh keeps the accepted models in {ACCEPTED}, and did not make that folder: move it away")
+        raise CuewordError(f"refresh keeps accepted models in {ACCEPTED}, and did not make that folder: move it away")
     # A fresh clone has only the remote's copy of the branch.
     tips = project.git("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
     accepted = next(iter(tips.split()), None)
     if accepted and not pinned:  # each accepted run names its baseline, unless it is one
         pinned = project.git("log", "-1", "--format=%(trailers:key=Baseline,valueonly)", accepted).strip() or accepted
     baseline = project.commit_of(pinned, "flows.baseline") if pinned else None
-    return Commits(project.commit_of(project.settings.source, "flows.source"), accepted, baseline)
+    return Commits(source or project.commit_of(project.settings.source, "flows.source"), accepted, baseline)
 
 
 def continue_from(checkout: Checkout, accepted: str) -> None:
@@ -66,14 +68,24 @@ def commit(checkout: Checkout, commits: Commits, notes: Sequence[str], baseline:
     email = checkout.user.git("config", "--default", "", "user.email")
     identity = ["-c", "user.name=refresh flow", "-c", f"user.email={email}"]
     tree = checkout.git("write-tree")
-    made = checkout.git(*identity, "commit-tree", tree, *(f"-p{each}" for each in parents), stdin="\n\n".join(message))
+    text = "\n\n".join(message).encode(errors="replace")
+    made = checkout.git(*identity, "commit-tree", tree, *(f"-p{each}" for each in parents), stdin=text)
     checkout.git("update-ref", "refs/tags/candidate", made)
     return made
 
 
-def deliver(checkout: Checkout, revision: str) -> None:
+@step("publish")
+def publish(checkout: Checkout, revision: str, is_new: bool) -> None:
+    """The branch moves last: it never names data that the remote lacks, and a run that stops here is redone."""
+    checkout.transfer("push")
+    _deliver(checkout, revision)
+    if is_new:
+        checkout.hand_over(revision, f"refs/heads/{checkout.settings.results_branch}")
+
+
+def _deliver(checkout: Checkout, revision: str) -> None:
     """Copy what dvc.yaml lists under `artifacts`. The old folder stays until the new one is whole."""
-    with checkout.repo() as repo:
+    with open_project(checkout.root) as repo:
         paths = [checkout.root / each.path for each in repo.artifacts.read().get("dvc.yaml", {}).values()]
     folder = checkout.user.root / ACCEPTED
     draft, old = folder.with_suffix(".partial"), folder.with_suffix(".old.partial")

@@ -1,0 +1,71 @@
+"""A private copy of the project, in which a flow can build without touching the user's files, index or branch."""
+
+from collections.abc import Mapping
+from contextlib import chdir
+from pathlib import Path
+
+from configobj import ConfigObj
+
+from cueword.core.errors import CuewordError
+from cueword.flows.project import Project
+from cueword.flows.steps import retrying, step
+from cueword.workspace.pin import require_pinned_version
+from cueword.workspace.repo import open_project
+
+_KEPT = ("**/.dvc/tmp", "**/data/resume")  # DVC's state, and the checkpoints of a run that was stopped
+
+
+class Checkout(Project):
+    """It shares DVC's cache and remotes with the user's project.
+
+    It is a repository of its own. A git worktree records absolute paths, so in a copied project it would commit
+    to the original.
+    """
+
+    def __init__(self, user: Project, name: str) -> None:
+        self.user, self.top = user, Project(user.scratch / name, user.settings)
+        self.user_top = Project(Path(user.git("rev-parse", "--show-toplevel")), user.settings)
+        prefix = user.git("rev-parse", "--show-prefix")  # the project may be a subfolder
+        super().__init__(self.top.root / prefix, user.settings)
+
+    def reset(self, source: str, others: Mapping[str, str]) -> None:
+        """Hold exactly the commit `source`, and know the `others` by their names."""
+        self.top.root.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold the remotes' credentials
+        self.mend_locks(self.root)
+        (self.top.root / ".git/index.lock").unlink(missing_ok=True)  # left by a run that was killed
+        self.top.git("init", "--quiet")
+        tags = [f"+{commit}:refs/tags/{name}" for name, commit in {"source": source, **others}.items()]
+        self.top.git("fetch", "--no-tags", "--update-shallow", str(self.user_top.root), *tags)
+        self.top.git("reset", "--hard", source)
+        self.top.git("clean", "-ffdx", *(f"--exclude={pattern}" for pattern in _KEPT))
+        if not (self.root / "dvc.yaml").is_file():
+            raise CuewordError(f"commit {source[:7]} has no dvc.yaml: commit the project first")
+        self._share_storage()
+
+    def require_pinned_version(self) -> None:
+        try:
+            with chdir(self.root):
+                require_pinned_version()
+        except CuewordError as error:
+            raise CuewordError(f"as committed, {error}. If it is upgraded already, commit that") from None
+
+    def restore_data(self) -> None:
+        """What neither the cache nor the remote has is left for the stages to make."""
+        self.dvc("checkout", "--force", "--allow-missing")
+        self.transfer("pull", "--force", "--allow-missing")
+
+    def transfer(self, verb: str, *options: str) -> None:
+        if self.user.remote:
+            step(f"dvc {verb}", **retrying(self.settings))(self.dvc)(verb, *options)
+
+    def hand_over(self, revision: str, ref: str) -> None:
+        """Git refuses to move a branch that is checked out, or that has moved on since it was read."""
+        self.user.git("fetch", "--no-tags", "--no-write-fetch-head", str(self.top.root), f"{revision}:{ref}")
+
+    def _share_storage(self) -> None:
+        """DVC has resolved relative paths against the user's folder. Its own writer takes only ASCII."""
+        with open_project(self.user.root) as repo:
+            remotes = {f'remote "{name}"': values for name, values in repo.config["remote"].items()}
+            cache = {**repo.config["cache"], "dir": repo.cache.local_cache_dir}
+            lines = ConfigObj({"core": repo.config["core"], "cache": cache, **remotes}).write()
+        (self.root / ".dvc/config.local").write_text("\n".join(lines), encoding="locale")  # as DVC reads it

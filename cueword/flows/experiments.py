@@ -1,0 +1,80 @@
+"""The runs of a sweep, each built in a private checkout and handed to the user's repository as a DVC experiment."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from dvc.exceptions import DvcException
+from dvc.utils.hydra import apply_overrides
+from prefect import get_run_logger
+
+from cueword.core.errors import CuewordError
+from cueword.core.files import fingerprint
+from cueword.core.settings import PARAMS
+from cueword.flows.artifacts import Metrics, read_metrics
+from cueword.flows.building import build_apart
+from cueword.flows.checkout import Checkout
+from cueword.flows.environment import installed_code
+from cueword.flows.project import Project
+from cueword.flows.steps import step
+
+_NEW_FILES = (
+    "*.dvc",
+    "plugins/*.py",
+    "stages/*.py",
+)  # any other may be a corpus, which must stay out of git
+
+
+class Experiments:
+    """All start from the workspace as it was when this was made, so the user can go on editing."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.checkout = project, Checkout(project, "sweep")
+        self.head = project.commit_of("HEAD", "an experiment needs a commit to start from")
+        self.checkout.reset(self.head, {})
+        self.tree, self.code = self._snapshot(), installed_code()
+
+    def check(self, overrides: Sequence[str]) -> None:
+        """Refuse a key that params.yaml lacks."""
+        _override(Path(shutil.copy(self.project.root / PARAMS, self.project.scratch / "trial.yaml")), overrides)
+
+    def run(self, overrides: Sequence[str], jobs: int | None) -> dict[str, Metrics]:
+        """By the experiment's name. The same code, files and values give the same, so a stopped sweep resumes."""
+        title, name = " ".join(overrides), f"sweep-{fingerprint(self.tree, self.code, overrides)[:8]}"
+        ref = f"refs/exps/{self.head[:2]}/{self.head[2:]}/{name}"
+        if self.project.git("for-each-ref", ref):
+            get_run_logger().info("%s has already run, as %s", title, name)
+        else:
+            step(f"check out {name}")(self._check_out)(overrides)
+            build_apart(self.checkout, title, jobs)
+            step(f"save {name}")(self._save)(name, title, ref)
+        return {name: read_metrics(self.project, revision=self.project.commit_of(ref, name))}
+
+    def _snapshot(self) -> str:
+        user, private = self.checkout.user_top, self.checkout.top
+        new = self.project.git("ls-files", "-z", "--full-name", "--others", "--exclude-standard", *_NEW_FILES)
+        files = os.fsencode(user.git("ls-files", "-z") + new)
+        private.git("read-tree", "--empty")
+        located = [f"--git-dir={private.root / '.git'}", "--work-tree=."]
+        user.git(*located, "update-index", "--add", "--remove", "-z", "--stdin", stdin=files)
+        return private.git("write-tree")
+
+    def _check_out(self, overrides: Sequence[str]) -> None:
+        self.checkout.reset(self.head, {})
+        self.checkout.top.git("read-tree", "--reset", "-u", self.tree)
+        _override(self.checkout.root / PARAMS, overrides)
+        self.checkout.mend_locks()
+        self.checkout.restore_data()
+
+    def _save(self, name: str, title: str, ref: str) -> None:
+        self.checkout.git("add", "--all")
+        self.checkout.dvc("exp", "save", "--force", "--name", name, "--message", title)
+        self.checkout.hand_over(ref, ref)
+
+
+def _override(file: Path, overrides: Sequence[str]) -> None:
+    try:
+        apply_overrides(file, list(overrides))
+    except DvcException as error:
+        raise CuewordError(f"cannot set {' '.join(overrides)}: {error.__cause__ or error}") from None

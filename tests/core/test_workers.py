@@ -14,7 +14,7 @@ from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, remove
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.workers import executor
-from cueword.evaluation import bertscore
+from cueword.evaluation import bert_matching
 from cueword.systems import decoding
 from cueword.text import segmenting
 from tests.tiny_project import editing_params, run_stage
@@ -44,15 +44,16 @@ def test_a_dead_local_worker_is_a_clear_error():
 def test_stages_give_the_same_bytes_on_processes_and_on_a_cluster_that_loses_a_worker(project, cluster, monkeypatch):
     monkeypatch.setattr(segmenting, "_CHUNK", 20)
     monkeypatch.setattr(decoding, "SHARD_POSTS", 2)
-    monkeypatch.setattr(bertscore, "SHARD_POSTS", 2)
+    monkeypatch.setattr(bert_matching, "SHARD_POSTS", 2)
 
     def outputs(**runtime):
         with editing_params() as params:
             params["runtime"] = {"device": "cpu", **runtime}
         remove(Path("data/resume"))
-        for command in ("stages.segment", "stages.decode cwdsv_base 3", "stages.bertscore"):
+        remove(Path("data/scores"))
+        for command in ("stages.segment", "stages.decode cwdsv_base", "stages.metrics"):
             run_stage(project, command)
-        return [checksums(Path("data", name)) for name in ("words", "responses", "bertscore")]
+        return [checksums(Path("data", name)) for name in ("words", "responses", "scores")]
 
     alone = outputs(workers=1)
     assert outputs(workers=2) == alone

@@ -1,25 +1,14 @@
-"""dvc.yaml declares all that each stage reads, and dvc.lock agrees with it."""
+"""dvc.yaml declares all that each stage reads."""
 
 import shutil
 
 import pytest
-from dvc.repo import Repo
-from tests.pipeline.code_deps import imported_code
 
 from cueword.core.files import checksums, write_json
 from cueword.core.settings import read_params
 from tests.tiny_project import ROOT, run_stage, stages_in_order
 
 STAGES = read_params(ROOT / "dvc.yaml")["stages"]
-
-
-def is_code(path):
-    return path.startswith(("cueword/", "stages/"))
-
-
-def test_each_stage_lists_exactly_the_code_that_it_imports():
-    listed = {name: list(filter(is_code, stage.get("do", stage)["deps"])) for name, stage in STAGES.items()}
-    assert listed == imported_code(), "run `python tests/pipeline/code_deps.py`"
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +32,11 @@ def copy(source, target):
     (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target)
 
 
-@pytest.mark.parametrize("name", sorted(STAGES.keys() - {"check_params"}))
+@pytest.mark.parametrize("name", sorted(STAGES.keys() - {"stamps", "check_params"}))
 def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(finished_project, stages, tmp_path, name):
     stage = stages[name]
     for path in {dependency.def_path for dependency in stage.deps} - {"params.yaml"}:
-        if not is_code(path):
-            copy(finished_project / path, tmp_path / path)
+        copy(finished_project / path, tmp_path / path)
     write_json(tmp_path / "params.yaml", declared_params(stage, read_params(finished_project / "params.yaml")))
     given = checksums(tmp_path)
     run_stage(tmp_path, stage.cmd)
@@ -62,13 +50,8 @@ def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(finished_p
     assert [path for path, _ in undeclared if not path.startswith("data/resume/")] == []
 
 
-@pytest.mark.skipif(not (ROOT / "dvc.lock").exists(), reason="the pipeline has not run here yet")
-def test_the_lock_is_of_this_code_and_these_parameters():
-    with Repo(str(ROOT)) as repo:
-        stale = {
-            (stage.name, dependency.def_path)
-            for stage in repo.index.stages
-            for dependency in stage.deps
-            if (is_code(dependency.def_path) or dependency in stage.params) and dependency.status()
-        }
-    assert stale == set(), "run `dvc repro`, and commit dvc.lock and reports/"
+def test_no_stage_lists_code_and_each_has_its_own_stamp(stages):
+    for stage in (stage for name, stage in stages.items() if name != "stamps"):
+        paths = {dependency.def_path for dependency in stage.deps} - {"params.yaml"}
+        assert {path for path in paths if not path.startswith(("data/", "reports/"))} == set()
+        assert [path for path in paths if path.startswith("data/stamps")] == [f"data/stamps/{stage.name}.json"]

@@ -19,7 +19,7 @@ from cueword.training.sitting import Observer, Sitting
 from cueword.training.team import Team
 from cueword.workspace.models import load_job
 
-STAGES = ("ingest", "segment", "bpe", "idf", "cue_labels", "pmi", "function_words", "vectors")
+STAGES = ("ingest", "segment", "bpe", "idf", "labels", "vectors")
 RESPONSES_PER_POST, POST_WORDS, RESPONSE_WORDS = 20, 17, 10
 COMMONEST = "， 的 。 了 是 我 ！ 不 你 啊 在 有 就 也 都 这 好 人 ？ 很 还 吧 和 要 说 吗"
 

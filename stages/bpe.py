@@ -15,8 +15,9 @@ def write_subwords(folder: Path) -> int:
     """Gives the number of distinct words."""
     settings = load("bpe", BpeSettings)
     train, valid, test = (count_words(split_file(Path("data/words"), split)) for split in SPLITS)
-    write_text(folder / "codes.txt", codes := learn_codes(train, settings.merges))
-    write_table(folder / "lexicon.parquet", build_lexicon(codes, train, valid | test, settings.min_count))
+    counted = {word: count for word, count in train.items() if count}
+    write_text(folder / "codes.txt", codes := learn_codes(counted, settings.merges))
+    write_table(folder / "lexicon.parquet", build_lexicon(codes, counted, train | valid | test, settings.min_count))
     return len(train | valid | test)
 
 

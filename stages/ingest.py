@@ -6,22 +6,21 @@ from typing import Any
 
 from cueword.core.files import publishing_folder, write_json
 from cueword.core.processes import while_importing
-from cueword.core.settings import load
+from cueword.core.settings import language, load
 from cueword.corpus.cleaning import CleanSettings
 from cueword.corpus.filtering import FilterSettings
 from cueword.corpus.ingestion import describe, read_corpus, select, write_splits
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.splitting import SplitSettings
-from cueword.corpus.texts import collect
 from cueword.workspace.stage import stage
 
 
 def write_pairs(folder: Path) -> tuple[dict[str, Any], frozenset[str]]:
     """Gives the account of what was dropped, and which splits came ready-made."""
     filters, split = load("filter", FilterSettings), load("split", SplitSettings)
-    pairs = read_corpus(load("corpus", CorpusSettings), Path("data/raw"), Path("data/extra"))
-    corpus = collect(pairs, load("clean", CleanSettings))
-    selection = select(corpus, filters, split)
+    cleaning = load("clean", CleanSettings)
+    corpus = read_corpus(Path("data"), load("corpus", CorpusSettings), language(), cleaning, split.kept)
+    selection = select(corpus, filters, split, cleaning)
     write_splits(corpus, selection, folder)
     return selection.account, selection.ready_made
 

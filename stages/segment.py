@@ -1,4 +1,4 @@
-"""Cut every post and response into words."""
+"""Cut every turn into words."""
 
 from functools import partial
 from pathlib import Path
@@ -9,33 +9,34 @@ from cueword.core.files import checksums, publishing_folder, write_json
 from cueword.core.processes import while_importing
 from cueword.core.resuming import resume_folder
 from cueword.core.runtime import RuntimeSettings
-from cueword.core.settings import load
+from cueword.core.settings import language, load
 from cueword.core.stamps import stamp
-from cueword.core.tables import SPLITS, read_batches, row_count, split_file, write_batches
+from cueword.core.tables import SPLITS, row_count, split_file
 from cueword.core.workers import executor
+from cueword.corpus.turns import convert_texts
+from cueword.text.cut_store import WORD_LIST, cut_store
 from cueword.text.segmenter import SegmentSettings, save_segmenter
-from cueword.text.segmenting import WORDS_SCHEMA, corpus_segmenter
 from cueword.workspace.stage import stage
 
 PAIRS, SEGMENTER = Path("data/pairs"), Path("data/segmenter")
 
 
 def write_words(folder: Path) -> None:
-    finished = resume_folder(Path("data/resume/segment"), checksums(SEGMENTER), stamp("cueword.text.segmenter"))
+    store = resume_folder(Path("data/resume/segment"), checksums(SEGMENTER), stamp("cueword.text.cut_store"))
     total = sum(row_count(split_file(PAIRS, split)) for split in SPLITS)
     with (
         executor(load("runtime", RuntimeSettings)) as execute,
-        corpus_segmenter(SEGMENTER, finished, execute) as segmenter,
-        tqdm(desc="segmenting", total=total, unit=" pairs", unit_scale=True) as bar,
+        cut_store(SEGMENTER, store, execute) as cuts,
+        tqdm(desc="segmenting", total=total, unit=" turns", unit_scale=True) as bar,
     ):
+        segment = partial(cuts.segment, advance=bar.update)
         for split in SPLITS:
-            words = (segmenter.segment(pairs, bar.update) for pairs in read_batches(split_file(PAIRS, split)))
-            write_batches(split_file(folder, split), WORDS_SCHEMA, words)
+            convert_texts(split_file(PAIRS, split), split_file(folder, split), WORD_LIST, segment)
 
 
 def main() -> None:
     with publishing_folder(SEGMENTER) as draft:
-        save_segmenter(load("segment", SegmentSettings), Path("data/dictionary"), draft)
+        save_segmenter(load("segment", SegmentSettings), Path("data/dictionary"), draft, language())
     with publishing_folder(Path("data/words")) as draft:
         while_importing("great_expectations", partial(write_words, draft))
         from cueword.contracts.words import check_words

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from cueword.contracts.vectors import check_vectors
+import pyarrow as pa
+
 from cueword.core.files import publishing_folder, write_json
+from cueword.core.processes import while_importing
 from cueword.core.settings import load
 from cueword.core.tables import write_table
 from cueword.text.vectors import VectorSettings, read_tables, train_tables
@@ -13,12 +15,17 @@ from cueword.workspace.stage import stage
 WORDS = Path("data/words")
 
 
-def main() -> None:
+def make_tables() -> tuple[pa.Table, pa.Table]:
     settings, vocabulary = load("vectors", VectorSettings), Vocabulary.read(Path("data/ids"))
     if settings.file:
-        vectors, embeddings = read_tables(Path("data/word_vectors") / settings.file, WORDS, vocabulary)
-    else:
-        vectors, embeddings = train_tables(WORDS, vocabulary, settings)
+        return read_tables(Path("data/word_vectors") / settings.file, WORDS, vocabulary)
+    return train_tables(WORDS, vocabulary, settings)
+
+
+def main() -> None:
+    vectors, embeddings = while_importing("great_expectations", make_tables)
+    from cueword.contracts.vectors import check_vectors
+
     summary = check_vectors("vectors", vectors) + check_vectors("embeddings", embeddings)
 
     for name, table in (("vectors", vectors), ("embeddings", embeddings)):

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from cueword.contracts.suite import Summary, between, enforce, gathered, has_rows, holds, require_schema
 from cueword.core.tables import SPLITS, read_batches, read_table, row_count, split_file
-from cueword.text.idf import IDS_SCHEMA
-from cueword.text.ragged import Ragged
+from cueword.corpus.turns import Links, turns_schema
+from cueword.text.ragged import ID_LIST, Ragged
 from cueword.text.vocabulary import EOS, SPECIALS, UNK, VOCABULARY_SCHEMA
 
 
@@ -37,14 +37,18 @@ def check_ids(folder: Path, words: Path, max_unknown_rate: float) -> Summary:
     summary: Summary = []
     for split in SPLITS:
         name, path = f"ids/{split}", split_file(folder, split)
-        require_schema(name, path, IDS_SCHEMA)
+        require_schema(name, path, turns_schema(ID_LIST))
         facts = gathered(_facts(batch, size) for batch in read_batches(path))
-        if len(facts):  # so that the mean over pairs is the rate over tokens
-            facts["unknown"] /= facts.pop("tokens").mean()
-        remedy = "else lower bpe.min_count, or raise idf.max_unknown_rate"
+        if len(facts):  # so that the mean over turns is the rate over the tokens of posts and responses
+            uses = Links.read(path).uses
+            facts["unknown"] *= uses / (facts.pop("tokens") * uses).mean()
+        remedy = (
+            "else the training split is too small for these settings: run `cueword configure --corpus FILE` with no "
+            "preset, lower bpe.min_count, or raise idf.max_unknown_rate"
+        )
         expectations = [
-            has_rows(row_count(split_file(words, split)), "every pair is there"),
-            holds("filled", "no post or response is empty"),
+            has_rows(row_count(split_file(words, split)), "every turn is there"),
+            holds("filled", "no turn is empty"),
             holds("in_range", "every id is in the vocabulary, and none is EOS"),
             gxe.ExpectColumnMeanToBeBetween(
                 column="unknown",
@@ -57,12 +61,12 @@ def check_ids(folder: Path, words: Path, max_unknown_rate: float) -> Summary:
 
 
 def _facts(batch: pa.RecordBatch, size: int) -> pd.DataFrame:
-    sides = [Ragged.from_arrow(batch[side]) for side in ("post", "response")]
+    ids = Ragged.from_arrow(batch["text"])
     return pd.DataFrame(
         {
-            "filled": np.all([side.lengths > 0 for side in sides], axis=0),
-            "in_range": ~np.any([side.any((side.values <= EOS) | (side.values >= size)) for side in sides], axis=0),
-            "unknown": np.sum([side.count(side.values == UNK) for side in sides], axis=0, dtype=np.float32),
-            "tokens": np.sum([side.lengths for side in sides], axis=0, dtype=np.int32),
+            "filled": ids.lengths > 0,
+            "in_range": ~ids.any((ids.values <= EOS) | (ids.values >= size)),
+            "unknown": ids.count(ids.values == UNK).astype(np.float32),
+            "tokens": ids.lengths.astype(np.int32),
         }
     )

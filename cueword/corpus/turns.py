@@ -69,6 +69,14 @@ def read_column(path: Path, name: str) -> pa.ChunkedArray:
     return pa.chunked_array([batch[name] for batch in read_turns(path, [name])])
 
 
+def weighted_texts(path: Path) -> Iterator[tuple[pa.Array, Numbers]]:
+    """Batches of texts, each with its `Links.uses`."""
+    uses = Links.read(path).uses
+    for batch in read_turns(path, ["text"]):
+        yield batch["text"], uses[: len(batch)]
+        uses = uses[len(batch) :]
+
+
 def read_examples(folder: Path, split: str) -> Iterator[Example]:
     path = split_file(folder, split)
     links, texts = Links.read(path), read_column(path, "text")

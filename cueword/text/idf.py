@@ -1,19 +1,20 @@
 """Ranks subwords by inverse document frequency, and writes the corpus in those ranks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from tqdm import tqdm
 
 from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
-from cueword.text.ragged import ID_LIST, Ragged
-from cueword.text.subwords import count_subwords, marked
-from cueword.text.vocabulary import SPECIALS, UNK, VOCABULARY_SCHEMA, Subword, Vocabulary
-
-IDS_SCHEMA = pa.schema({"post_id": pa.string(), "post": ID_LIST, "response": ID_LIST})
+from cueword.corpus.turns import weighted_texts
+from cueword.text.ragged import Ragged
+from cueword.text.subwords import count_subwords, word_ids
+from cueword.text.vocabulary import SPECIALS, VOCABULARY_SCHEMA, Subword, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -26,21 +27,15 @@ class WordEncoder:
 
     def __init__(self, lexicon: pa.Table, ids: Mapping[Subword, int]) -> None:
         self._words = lexicon["word"].combine_chunks()
-        self._ids = Ragged.from_lists(
-            [[ids.get(subword, UNK) for subword in marked(pieces)] for pieces in lexicon["subwords"].to_pylist()]
-        )
+        self._ids = Ragged.from_lists([word_ids(pieces, ids) for pieces in lexicon["subwords"].to_pylist()])
 
     def __call__(self, texts: pa.ListArray) -> Ragged:
         words = Ragged.from_arrow(texts, lambda flat: pc.index_in(flat, self._words))
         by_word = self._ids.take(words.values)
         return Ragged(by_word.values, by_word.offsets[words.offsets])
 
-    def encode_pairs(self, pairs: pa.RecordBatch) -> pa.RecordBatch:
-        sides = [self(pairs[side]).to_arrow() for side in ("post", "response")]
-        return pa.record_batch([pairs["post_id"], *sides], schema=IDS_SCHEMA)
 
-
-def build_vocabulary(lexicon: pa.Table, training_pairs: Iterable[pa.RecordBatch], min_count: int) -> Vocabulary:
+def build_vocabulary(lexicon: pa.Table, train: Path, min_count: int) -> Vocabulary:
     """idf = ln(N / df), where each pair is two documents. Ids follow falling df, then the token's text."""
     entries = list(zip(lexicon["subwords"].to_pylist(), lexicon["count"].to_pylist(), strict=True))
     counts = count_subwords(entries)
@@ -50,10 +45,10 @@ def build_vocabulary(lexicon: pa.Table, training_pairs: Iterable[pa.RecordBatch]
 
     encode = WordEncoder(lexicon, {subword: index for index, subword in enumerate(subwords, len(SPECIALS))})
     tally, documents = np.zeros(len(SPECIALS) + len(subwords), np.int64), 0
-    for pairs in training_pairs:
-        for side in ("post", "response"):
-            tally += np.bincount(encode(pairs[side]).distinct().values, minlength=len(tally))
-            documents += len(pairs)
+    for texts, uses in tqdm(weighted_texts(train), "counting", unit=" batches", delay=1):
+        tokens = encode(texts).distinct()
+        tally += np.bincount(tokens.values, uses[tokens.rows], len(tally)).astype(np.int64)
+        documents += int(uses.sum())
 
     ranked = sorted(zip(subwords, tally[len(SPECIALS) :].tolist(), strict=True), key=lambda entry: -entry[1])
     whole = {Subword(pieces[0], False) for pieces, count in entries if count and len(pieces) == 1}

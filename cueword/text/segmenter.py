@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakValueDictionary
@@ -11,10 +11,11 @@ import regex
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, fingerprint, read_json, write_json, write_text
+from cueword.core.settings import Language
 from cueword.corpus.streams import Document
 from cueword.text.given_files import given_path
 from cueword.text.pkuseg_model import WHEEL_SHA256, copy_model, original_model, reading_model
-from cueword.text.words import SPACED_LETTER, restore_spacing
+from cueword.text.words import SPACED_LETTER, cut_words
 
 # pkuseg would cut Weibo's emoticon tags, and emoji of several code points, into pieces.
 _KEPT_WHOLE = regex.compile(
@@ -26,44 +27,51 @@ _PATTERNS = {
     "characters": r"[^ ]\p{M}*",
     "words": rf"{SPACED_LETTER}+(?:['’]{SPACED_LETTER}+)*|[\p{{L}}\p{{M}}]+|\.{{2,}}|[^ ]\p{{M}}*",
 }
+_ENTRY = regex.compile(r"(\S*)(?:\s+[\d.]+)?(?:\s+(?:[a-z]{1,2}|nr[a-z]{1,2}|eng))?")  # as in jieba's dictionaries
 _LOADED: WeakValueDictionary[str, Any] = WeakValueDictionary()  # bundles share a pkuseg, which takes 0.8 GB
 
 
 @dataclass(frozen=True)
 class SegmentSettings:
-    method: Literal["auto", "pkuseg", "characters", "words"] = "pkuseg"
+    method: Literal["auto", "pkuseg", "characters", "words"] = "auto"
     model: str = ""
     dictionary: str = ""
 
     def __post_init__(self) -> None:
-        if self.method == "auto":
-            object.__setattr__(self, "method", "pkuseg")
-        if self.method != "pkuseg" and (self.model or self.dictionary):
+        if self.method not in ("auto", "pkuseg") and (self.model or self.dictionary):
             raise ValueError("`model` and `dictionary` belong to the pkuseg method")
 
+    def method_for(self, language: Language) -> str:
+        if self.method != "auto":
+            return self.method
+        if language != "zh" and (self.model or self.dictionary):
+            raise CuewordError(f"segment: `model` and `dictionary` are for Chinese, but `language` is {language}")
+        return "pkuseg" if language == "zh" else "words"
 
-def check_sources(settings: SegmentSettings, sources: Path) -> None:
+
+def check_sources(settings: SegmentSettings, sources: Path, language: Language = "zh") -> None:
     """Make sure that all a segmenter needs is at hand."""
-    if settings.dictionary and not given_path("segment.dictionary", settings.dictionary, sources).is_file():
-        raise CuewordError(f"segment.dictionary: {sources / settings.dictionary} is not a file")
+    method = settings.method_for(language)
+    if settings.dictionary:
+        _dictionary(given_path("segment.dictionary", settings.dictionary, sources))
     if settings.model:
         names = {path.name for path in given_path("segment.model", settings.model, sources).glob("*")}
         if "weights.npz" not in names or not names & {"features.pkl", "features.msgpack"}:
             raise CuewordError(f"segment.model: {sources / settings.model} must hold weights.npz and features.pkl")
-    elif settings.method == "pkuseg":
+    elif method == "pkuseg":
         original_model()
 
 
-def save_segmenter(settings: SegmentSettings, sources: Path, folder: Path) -> None:
-    check_sources(settings, sources)
-    original = settings.method == "pkuseg" and not settings.model
-    write_json(folder / "segmenter.json", {"method": settings.method, "original": WHEEL_SHA256 if original else None})
+def save_segmenter(settings: SegmentSettings, sources: Path, folder: Path, language: Language = "zh") -> None:
+    check_sources(settings, sources, language)
+    method = settings.method_for(language)
+    original = method == "pkuseg" and not settings.model  # which knows only simplified script
+    identity = {"method": method, "original": WHEEL_SHA256 if original else None, "simplifies": original}
+    write_json(folder / "segmenter.json", identity)
     if settings.model:
         copy_model(sources / settings.model, folder)
     if settings.dictionary:
-        # A frequency or a part of speech may follow the word, as in jieba's dictionaries.
-        lines = Document(sources / settings.dictionary).lines()
-        words = {fields[0] for line in lines if (fields := line.split())}
+        words = {_simplified(word) if original else word for word in _dictionary(sources / settings.dictionary)}
         write_text(folder / "dictionary.txt", "".join(f"{word}\n" for word in sorted(words)))
 
 
@@ -84,9 +92,41 @@ class Segmenter:
         return cut
 
     def __call__(self, text: str) -> list[str]:
+        return cut_words(text, self.lengths(text))
+
+    def lengths(self, text: str) -> list[int]:
+        """Of the text's pieces, spaces aside. Traditional script is cut where its simplified form is."""
+        if self._identity.get("simplifies"):
+            text = _simplified(text)
         parts = _KEPT_WHOLE.split(text) if _MAYBE_KEPT.search(text) else [text]  # the odd ones are tags and emoji
-        pieces = (piece for index, part in enumerate(parts) for piece in ([part] if index % 2 else self._cut(part)))
-        return restore_spacing(text, pieces)
+        return [len(piece) for index, part in enumerate(parts) for piece in ([part] if index % 2 else self._cut(part))]
+
+
+def _dictionary(path: Path) -> list[str]:
+    if not path.is_file():
+        raise CuewordError(f"segment.dictionary: {path} is not a file")
+    words = []
+    for number, line in enumerate(Document(path).lines(), 1):
+        if not (entry := _ENTRY.fullmatch(line.strip())):
+            raise CuewordError(
+                f"segment.dictionary: {path}, line {number}: an entry is one word, and a word cannot hold a space. "
+                "Put each word on a line of its own; only a frequency and a part of speech may follow it"
+            )
+        words.append(entry[1])
+    return [word for word in words if word]
+
+
+def _simplified(text: str) -> str:
+    """Character for character, so that cuts carry across."""
+    simple: str = _converter().convert(text)
+    return simple if len(simple) == len(text) else text
+
+
+@cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
 
 
 def _load_pkuseg(folder: Path, original: bool) -> Any:

@@ -2,21 +2,20 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import compress
+from heapq import heappop, heappush
+from itertools import pairwise
 from pathlib import Path
-from types import FunctionType
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from subword_nmt.apply_bpe import BPE
-from subword_nmt.learn_bpe import learn_bpe
+from subword_nmt.learn_bpe import get_pair_statistics, replace_pair, update_pair_statistics
+from tqdm import tqdm
 
 from cueword.core.limits import bounded
-from cueword.core.tables import read_batches
+from cueword.corpus.turns import weighted_texts
 from cueword.text.vocabulary import UNK, Subword
 from cueword.text.words import SPACE
 
@@ -28,6 +27,7 @@ LEXICON_SCHEMA = pa.schema(
 # the space, the `<` of `</w>`, and the `@@` that marks a subword as unfinished.
 _HIDE, _REVEAL = str.maketrans(" <", "\x01\x02"), str.maketrans("\x01\x02", " <")
 _CONTINUES = "\x03"
+_FEWEST_TO_MERGE = 2
 _WORDS_REMEMBERED = 100_000
 
 
@@ -55,20 +55,32 @@ class Splitter:
 
 
 def learn_codes(word_counts: Mapping[str, int], merges: int) -> str:
-    if all(len(word) == 1 for word in word_counts):  # subword-nmt fails when there is nothing to merge
-        return "#version: 0.2\n"
-    codes = io.StringIO()
-    learn = FunctionType(learn_bpe.__code__, learn_bpe.__globals__ | {"max": _max}, argdefs=learn_bpe.__defaults__)
-    learn((f"{word.translate(_HIDE)} {count}" for word, count in word_counts.items()), codes, merges, is_dict=True)
-    return codes.getvalue()
+    """The codes that `learn_bpe` gives, by its own steps. It seeks each merge among all pairs, and this in a heap."""
+    hidden = ((word.translate(_HIDE), count) for word, count in word_counts.items())
+    words = [((*word[:-1], f"{word[-1]}</w>"), count) for word, count in hidden]
+    counts, places = get_pair_statistics(words)
 
+    def entry(pair: tuple[str, str]) -> tuple[int, list[int], tuple[str, str]]:
+        """The commonest pair is least, and of those the last in the alphabet."""
+        return -counts[pair], [-ord(character) for character in f"{pair[0]}\0{pair[1]}\0"], pair
 
-def _max(values: Any, key: Callable[[Any], Any] | None = None) -> Any:
-    """Most of subword-nmt's time goes on calling a key for every pair. Only the commonest pairs can win."""
-    if key is None:
-        return max(values)
-    counts = np.fromiter(values.values(), np.int64, len(values))
-    return max(compress(values, (counts == counts.max()).tobytes()), key=key)
+    heap = sorted(entry(pair) for pair, count in counts.items() if count >= _FEWEST_TO_MERGE)
+    codes = ["#version: 0.2\n"]
+    with tqdm(desc="merging", total=merges, delay=1) as bar:
+        while heap and len(codes) <= merges:
+            listed, _, pair = heappop(heap)
+            fresh = {pair}
+            if -listed == counts[pair]:  # else the count has changed since it was listed
+                codes.append(f"{pair[0]} {pair[1]}\n")
+                changes, merged = replace_pair(pair, words, places), "".join(pair)
+                update_pair_statistics(pair, changes, counts, places)
+                counts[pair] = 0
+                fresh = {each for _, word, _, _ in changes for each in pairwise(word) if merged in each}
+                bar.update()
+            for each in fresh:
+                if counts[each] >= _FEWEST_TO_MERGE:
+                    heappush(heap, entry(each))
+    return "".join(codes)
 
 
 def build_lexicon(codes: str, word_counts: Mapping[str, int], other_words: Iterable[str], min_count: int) -> pa.Table:
@@ -101,8 +113,10 @@ def count_subwords(split_words: Iterable[tuple[list[str], int]]) -> Counter[Subw
 
 
 def count_words(path: Path) -> dict[str, int]:
+    """How often each word is in a post or a response, which is never for one that only contexts hold."""
     counts: Counter[str] = Counter()
-    for batch in read_batches(path, ["post", "response"]):
-        tally = pc.value_counts(pa.concat_arrays([side.flatten() for side in batch.columns]))
-        counts.update(dict(zip(tally.field("values").to_pylist(), tally.field("counts").to_pylist(), strict=True)))
+    for texts, uses in weighted_texts(path):
+        words = texts.flatten().dictionary_encode()
+        tally = np.bincount(words.indices, np.repeat(uses, texts.value_lengths())).astype(np.int64)
+        counts.update(dict(zip(words.dictionary.to_pylist(), tally.tolist(), strict=True)))
     return dict(sorted(counts.items()))

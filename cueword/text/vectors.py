@@ -11,17 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from tqdm import tqdm
+from tqdm import trange
 
 from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
-from cueword.core.tables import SPLITS, read_batches, split_file
+from cueword.core.tables import BATCH_ROWS, SPLITS, split_file
+from cueword.corpus.turns import Links, Numbers, read_column, read_turns
 from cueword.text.given_files import given_path
 from cueword.text.vector_file import VectorFile
 from cueword.text.vocabulary import Vocabulary
 
 Vector = NDArray[np.float32]
-_SIDES = ("post", "response")
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,7 @@ def given_width(settings: VectorSettings, folder: Path) -> int | None:
 
 def read_tables(path: Path, words: Path, vocabulary: Vocabulary) -> tuple[pa.Table, pa.Table]:
     """The file's vectors for the corpus's words, and for the vocabulary's ids."""
-    batches = (batch for split in SPLITS for batch in _raw_batches(split_file(words, split)))
-    corpus = {word for batch in batches for side in _SIDES for word in batch[side].flatten().unique().to_pylist()}
+    corpus = {word for split in SPLITS for word in _raw_words(split_file(words, split))}
     file = VectorFile(path)
     found = file.read({text.strip(" ") for text in (*corpus, *vocabulary.texts)})
     by_word = {word: found[key] for word in corpus if (key := word.strip(" ")) in found}
@@ -77,28 +76,39 @@ def _by_id(found: Mapping[str, Vector], vocabulary: Vocabulary) -> dict[int, Vec
 
 
 class _Sentences:
-    """A table's texts as lists of words, as often as asked. A post counts once for a run of its responses."""
+    """The raw posts and responses as lists of words, as often as asked. A post counts once for a run of responses."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._passes = path, 0
+        # Joining in Arrow and splitting in Python is much quicker than converting lists.
+        joined = (pc.binary_join(batch["text"], "\t").cast(pa.large_string()) for batch in read_turns(path, ["text"]))
+        self._texts, self._pairs, self._passes = pa.concat_arrays(list(joined)), _raw_pairs(path), 0
 
     def __iter__(self) -> Iterator[list[str]]:
         self._passes += 1
         last_post = None
-        with tqdm(desc=f"word2vec, pass {self._passes}", unit=" pairs", unit_scale=True, leave=False) as bar:
-            for batch in _raw_batches(self._path):
-                # Joining in Arrow and splitting in Python is much quicker than converting lists.
-                texts = (pc.binary_join(batch[side], "\t").to_pylist() for side in _SIDES)
-                for post, response in zip(*texts, strict=True):
-                    if post != last_post:
-                        yield post.split("\t")
-                    yield response.split("\t")
-                    last_post = post
-                bar.update(len(batch))
+        for start in trange(
+            0, len(self._pairs), BATCH_ROWS, desc=f"word2vec, pass {self._passes}", leave=False, delay=1
+        ):
+            sides = (self._texts.take(rows).to_pylist() for rows in self._pairs[start : start + BATCH_ROWS].T)
+            for post, response in zip(*sides, strict=True):
+                if post != last_post:
+                    yield post.split("\t")
+                yield response.split("\t")
+                last_post = post
 
 
-def _raw_batches(path: Path) -> Iterator[pa.RecordBatch]:
-    return (batch.filter(pc.invert(batch["extra"])) for batch in read_batches(path))
+def _raw_pairs(path: Path) -> Numbers:
+    """The rows of each post and its response, extra data aside."""
+    links = Links.read(path)
+    responses = links.first_response + np.flatnonzero(~read_column(path, "extra").to_numpy()[links.first_response :])
+    return np.stack([links.previous[responses], responses], axis=1)
+
+
+def _raw_words(path: Path) -> Iterator[str]:
+    raw = np.bincount(_raw_pairs(path).ravel(), minlength=1) > 0
+    for batch in read_turns(path, ["text"]):
+        yield from batch["text"].take(np.flatnonzero(raw[: len(batch)])).flatten().unique().to_pylist()
+        raw = raw[len(batch) :]
 
 
 def _table(key: str, kind: pa.DataType, vectors: Mapping[str, Vector] | Mapping[int, Vector], width: int) -> pa.Table:

@@ -5,8 +5,9 @@ punctuation, and is a word of its own. Any other is kept on the punctuation or s
 is `Hi`, `, `, `you`, ` (`, `two`, `)`. A word is thus spelt one way wherever it stands.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import accumulate, pairwise
 
 import regex
 
@@ -16,15 +17,16 @@ _HAN = regex.compile(r"\p{Han}")
 _SPACING = regex.compile(f" |{SPACED_LETTER}{{2}}", regex.VERSION1)
 
 
-def restore_spacing(text: str, pieces: Iterable[str]) -> list[str]:
-    """Turn a segmenter's pieces, which have lost the text's spaces, into words."""
+def cut_words(text: str, lengths: Sequence[int]) -> list[str]:
+    """Cut a text into words, given the lengths of a segmenter's pieces, which have lost the text's spaces."""
     if not _SPACING.search(text):  # most Chinese texts
-        return list(pieces)
+        return [text[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
     words: list[str] = []
     position = 0
-    for piece in pieces:
+    for length in lengths:
         spaced = text[position] == " "
-        position += spaced + len(piece)
+        position += spaced + length
+        piece = text[position - length : position]
         if not words:
             words.append(piece)
         elif _implies_space(words[-1], piece):

@@ -6,6 +6,7 @@
 from collections.abc import Sequence
 from contextlib import chdir, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
@@ -18,11 +19,15 @@ from dvc_data.hashfile.build import build
 from dvc_data.hashfile.hash import file_md5
 from dvc_data.hashfile.tree import Tree
 
-from cueword.core.files import write_json
+from cueword.core.files import read_json, write_json
+from cueword.core.settings import PARAMS
+from cueword.core.stamps import stamp
+from cueword.workspace.pin import PIN, installed_version, pinned_version
 from cueword.workspace.stamps import STAMPS, stage_stamp
 
 _METRICS = "reports/metrics.json"
 _GUARDS = ("stamps", "check_params")  # they read all of params.yaml, and put nothing into a result
+_OWN_CODE = ("plugins", "stages")
 
 
 def stale_stages(repo: Repo, commit: str | None) -> list[str]:
@@ -30,8 +35,8 @@ def stale_stages(repo: Repo, commit: str | None) -> list[str]:
 
     A stage is not named merely because one before it is.
     """
-    with repo.switch(commit) if commit else nullcontext():
-        records = _Records(repo, in_workspace=not commit)
+    with repo.switch(commit) if commit else nullcontext(), TemporaryDirectory() as scratch:
+        records = _Records(repo, Path(scratch), in_workspace=not commit)
         last = [out.stage for out in repo.index.outs if _path(out) == records.root / _METRICS]
         stages = plan_repro(get_active_graph(repo.index.graph), last) if last else []
         judged = (stage for stage in stages if stage.cmd and not stage.frozen and stage.name not in _GUARDS)
@@ -48,8 +53,8 @@ class _Content:
 
 
 class _Records:
-    def __init__(self, repo: Repo, in_workspace: bool) -> None:
-        self.repo, self.root, self.in_workspace = repo, PurePath(repo.root_dir), in_workspace
+    def __init__(self, repo: Repo, scratch: Path, in_workspace: bool) -> None:
+        self.repo, self.root, self.scratch, self.in_workspace = repo, PurePath(repo.root_dir), scratch, in_workspace
         self.found: dict[str, _Content] = {}
         cached = [out for out in repo.index.outs if out.use_cache]
         self.absent = {_path(out): out for out in cached if not out.exists}
@@ -67,8 +72,11 @@ class _Records:
         if not item.hash_info:
             return True
         path = _path(item)
-        if self.in_workspace and path.parent == self.root / STAMPS:
-            return bool(item.hash_info.value != self._stamp_hash(path))
+        if path.parent == self.root / STAMPS:
+            if self.in_workspace:
+                return bool(item.hash_info.value != self._stamp_hash(path))
+            if self._own_code_differs(item):
+                return True
         if path in self.absent:
             return bool(item.hash_info != self.absent[path].hash_info)
         if around := self.absent.keys() & path.parents:
@@ -95,9 +103,26 @@ class _Records:
         return _Content(len(hashes), meta.size or 0, hashes)
 
     def _stamp_hash(self, path: PurePath) -> str:
-        with chdir(self.root), TemporaryDirectory() as folder:
-            write_json(file := Path(folder, path.name), stage_stamp(path.stem))
-            return str(file_md5(str(file)))
+        with chdir(self.root):
+            write_json(file := self.scratch / path.name, stage_stamp(path.stem))
+        return str(file_md5(str(file)))
+
+    def _own_code_differs(self, item: Output) -> bool:
+        """A commit holds plug-ins and scripts, but no library. Only DVC's cache has their part of its stamps."""
+        if not (file := Path(self.repo.cache.local.oid_to_path(item.hash_info.value))).is_file():
+            return False
+        own = {name: code for name, code in read_json(file).get("code", {}).items() if name.startswith(_OWN_CODE)}
+        with chdir(self._committed_code):  # another version may derive stamps otherwise
+            return pinned_version() == installed_version() and not own.items() <= stamp(*own)["code"].items()
+
+    @cached_property
+    def _committed_code(self) -> Path:
+        fs, top = self.repo.fs, self.repo.root_dir
+        code = [file for folder in _OWN_CODE for file in fs.find(fs.join(top, folder)) if file.endswith(".py")]
+        for file in filter(fs.exists, [*code, fs.join(top, str(PARAMS)), fs.join(top, str(PIN))]):
+            (copy := self.scratch / PurePath(file).relative_to(top)).parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(fs.cat_file(file))
+        return self.scratch
 
 
 def _contradict(whole: Output, parts: Sequence[_Content], may_be_incomplete: bool) -> bool:

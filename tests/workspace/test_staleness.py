@@ -133,19 +133,35 @@ def test_reports_that_are_not_the_recorded_ones(root):
     assert everywhere(root) == ["metrics"]
 
 
-def test_code_counts_by_its_stamp(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+CODE = {"stages/score.py": "import numpy, plugins.权重\nx = 1", "plugins/权重.py": "x = 1"}
+
+
+def stamped_project(top, monkeypatch, **libraries):
     stages = {
+        "stamps": {"cmd": "cp -r data/derived data/stamps", "always_changed": True, "outs": ["data/stamps"]},
         "score": {
             "cmd": "mkdir reports; touch reports/metrics.json",
             "deps": ["data/stamps/score.json"],
             "outs": [{"reports/metrics.json": {"cache": False}}],
-        }
+        },
     }
-    make_project(tmp_path, stages, (ROOT / "params.yaml").read_text(encoding="utf-8"), {"stages/score.py": "x = 1"})
-    write_json(tmp_path / "data/stamps/score.json", stage_stamp("score"))
-    reproduce(tmp_path)
-    write(tmp_path, {"stages/score.py": "x = 1  # one"})
-    assert stale(tmp_path) == []
-    write(tmp_path, {"stages/score.py": "x = 2"})
-    assert stale(tmp_path) == ["score"]
+    params = (ROOT / "params.yaml").read_text(encoding="utf-8")
+    monkeypatch.chdir(root := make_project(top / "项目", stages, params, CODE, top))
+    stamp = stage_stamp("score")
+    write_json(root / "data/derived/score.json", stamp | {"libraries": stamp["libraries"] | libraries})
+    reproduce(root)
+    return root
+
+
+@pytest.mark.parametrize("file", CODE)
+def test_code_counts_by_its_stamp(tmp_path, monkeypatch, file):
+    root = stamped_project(tmp_path, monkeypatch)
+    write(root, {file: CODE[file] + "  # one", "plugins/unused.py": "x = 3"})
+    assert [stale(root), stale(root, good := commit(root))] == [[], []]
+    write(root, {file: CODE[file] + "0"})
+    assert [stale(root), stale(root, commit(root)), stale(root, good)] == [["score"], ["score"], []]
+
+
+def test_a_new_library_makes_the_workspace_stale_but_not_the_commit_to_compare_it_with(tmp_path, monkeypatch):
+    root = stamped_project(tmp_path, monkeypatch, numpy="1.0")
+    assert [stale(root), stale(root, commit(root))] == [["score"], []]

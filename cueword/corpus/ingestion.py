@@ -1,5 +1,6 @@
 """From the user's files to three tables of turns, with an account of every pair read."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -11,6 +12,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from cueword.core.errors import CuewordError
+from cueword.core.files import write_text
 from cueword.core.settings import Language
 from cueword.core.tables import BATCH_ROWS, SPLITS, split_file, write_batches
 from cueword.corpus.cleaning import CleanSettings
@@ -35,6 +37,7 @@ from cueword.corpus.texts import Collector, Corpus, Origin
 from cueword.corpus.turns import MOST_CONTEXT_TURNS, Numbers, turns_schema
 
 SCHEMA = turns_schema(pa.string())
+OWN_CHECKSUM = "own.sha256"  # of the splits less extra data, for a stage to depend on if extra data must not rerun it
 
 _SAMPLE = 2000  # turns, over all files
 
@@ -116,6 +119,7 @@ def write_splits(corpus: Corpus, selection: Selection, folder: Path) -> None:
     for split, rows in selection.rows.items():
         posts, post_ids = _posts(corpus, rows, split, selection.ready_made)
         write_batches(split_file(folder, split), SCHEMA, _turn_batches(corpus, rows, posts, post_ids))
+    write_text(folder / OWN_CHECKSUM, f"{_own_checksum(corpus, selection)}\n")
 
 
 def describe(account: dict[str, Any]) -> str:
@@ -146,6 +150,23 @@ def _posts(corpus: Corpus, rows: Numbers, split: str, ready_made: frozenset[str]
         return posts[first_alike(ids)], ids
     firsts, place = np.unique(first_alike(corpus.exact_thread[posts]), return_inverse=True)
     return posts, ids + times_seen(ids[firsts])[place].astype(np.uint64)
+
+
+def _own_checksum(corpus: Corpus, selection: Selection) -> str:
+    """Extra data's turns come last, so all else is a prefix of each array."""
+    own = [rows[corpus.origin[rows] != Origin.EXTRA] for rows in selection.rows.values()]
+    turns = max(corpus.response[rows].max(initial=0) for rows in own) + 1
+    _, offsets, text = corpus.texts.buffers()
+    ends = np.frombuffer(offsets, np.int64)[: turns + 1]
+    digest = hashlib.sha256(text[: ends[-1]])
+    for numbers in (
+        ends,
+        corpus.previous[:turns],
+        np.array([len(rows) for rows in own]),
+        *(corpus.response[rows] for rows in own),
+    ):
+        digest.update(numbers.data)
+    return digest.hexdigest()
 
 
 def _turn_batches(corpus: Corpus, rows: Numbers, posts: Numbers, post_ids: Numbers) -> Iterator[pa.Table]:

@@ -77,11 +77,20 @@ def weighted_texts(path: Path) -> Iterator[tuple[pa.Array, Numbers]]:
         uses = uses[len(batch) :]
 
 
-def read_examples(folder: Path, split: str) -> Iterator[Example]:
+def read_pairs(path: Path, extra: bool = True) -> Numbers:
+    """The rows of each example's post and response, with or without the examples of data/extra."""
+    links = Links.read(path)
+    wanted = extra | ~read_column(path, "extra").to_numpy()[links.first_response :]
+    responses = links.first_response + np.flatnonzero(wanted)
+    return np.stack([links.previous[responses], responses], axis=1)
+
+
+def read_examples(folder: Path, split: str, extra: bool = True) -> Iterator[Example]:
+    """Without `extra`, the corpus's own examples: the same ones in the same order, whatever data/extra holds."""
     path = split_file(folder, split)
     links, texts = Links.read(path), read_column(path, "text")
-    for response in range(links.first_response, len(texts)):
-        post = links.previous.item(response)
+    for pair in read_pairs(path, extra):
+        post, response = pair.tolist()
         *context, post_text, text = (texts[row].as_py() for row in (*links.context(post), post, response))
         yield Example(context, post_text, text)
 

@@ -16,7 +16,7 @@ from tqdm import trange
 from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
 from cueword.core.tables import BATCH_ROWS, SPLITS, split_file
-from cueword.corpus.turns import Links, Numbers, read_column, read_turns
+from cueword.corpus.turns import read_pairs, read_turns
 from cueword.text.given_files import given_path
 from cueword.text.vector_file import VectorFile
 from cueword.text.vocabulary import Vocabulary
@@ -81,7 +81,8 @@ class _Sentences:
     def __init__(self, path: Path) -> None:
         # Joining in Arrow and splitting in Python is much quicker than converting lists.
         joined = (pc.binary_join(batch["text"], "\t").cast(pa.large_string()) for batch in read_turns(path, ["text"]))
-        self._texts, self._pairs, self._passes = pa.concat_arrays(list(joined)), _raw_pairs(path), 0
+        self._texts, self._pairs = pa.concat_arrays(list(joined)), read_pairs(path, extra=False)
+        self._passes = 0
 
     def __iter__(self) -> Iterator[list[str]]:
         self._passes += 1
@@ -97,15 +98,8 @@ class _Sentences:
                 last_post = post
 
 
-def _raw_pairs(path: Path) -> Numbers:
-    """The rows of each post and its response, extra data aside."""
-    links = Links.read(path)
-    responses = links.first_response + np.flatnonzero(~read_column(path, "extra").to_numpy()[links.first_response :])
-    return np.stack([links.previous[responses], responses], axis=1)
-
-
 def _raw_words(path: Path) -> Iterator[str]:
-    raw = np.bincount(_raw_pairs(path).ravel(), minlength=1) > 0
+    raw = np.bincount(read_pairs(path, extra=False).ravel(), minlength=1) > 0
     for batch in read_turns(path, ["text"]):
         yield from batch["text"].take(np.flatnonzero(raw[: len(batch)])).flatten().unique().to_pylist()
         raw = raw[len(batch) :]

@@ -12,6 +12,7 @@ from cueword.models.backbones.base import Backbone, Encoded
 from cueword.models.batch import Batch, Posts
 from cueword.models.kernels.cells import CELLS, CellState
 from cueword.models.kernels.dedup import RowWise, distinct, skip_padding
+from cueword.models.kernels.dropout import Dropout
 from cueword.models.kernels.linear import Linear, Matmul
 from cueword.models.settings import NetworkSettings
 
@@ -48,7 +49,7 @@ class Encoder(nn.Module):
         super().__init__()
         network = {"lstm": nn.LSTM, "gru": nn.GRU}[settings.cell]
         self.network = network(settings.embedding, settings.hidden, batch_first=True)
-        self.cell, self.dropout = CELLS[settings.cell], nn.Dropout(settings.dropout)
+        self.cell, self.dropout = CELLS[settings.cell], Dropout(settings.dropout)
         self._from_token, self._from_state = Matmul(), Matmul()
 
     def forward(self, embedding: nn.Embedding, posts: Posts) -> Encoded:
@@ -66,7 +67,7 @@ class Encoder(nn.Module):
         ((token_weight, state_weight, token_bias, state_bias),) = self.network.all_weights
         places = torch.arange(posts.ids.numel()).view_as(posts.ids)
         packed = pack_padded_sequence(places, posts.lengths, batch_first=True, enforce_sorted=False)
-        if _drops(self.dropout):
+        if self.dropout.active:  # each occurrence of a token has its own mask, so none can share a product
             embedded = self.dropout(embedding(posts.ids)).flatten(0, 1).index_select(0, packed.data)
             inputs = self._from_token(embedded, token_weight, token_bias)
         else:
@@ -151,14 +152,14 @@ class Decoder(nn.Module):
         self.from_state = nn.ModuleList(Linear(hidden, gates) for _ in range(settings.decoder_layers))
         self.from_below = nn.ModuleList(Linear(hidden, gates) for _ in range(settings.decoder_layers - 1))
         self.from_hidden = Linear(hidden, readout, bias=False)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def first_layers(self, last_encoded: Tensor) -> list[CellState]:
         return [(last_encoded,) * self.cell.parts for _ in self.from_state]
 
     def inputs(self, embedding: nn.Embedding, tokens: Tensor, cues: Tensor) -> Tensor:
         """The share of the gates and the heads that comes from the last token and the cue."""
-        if _drops(self.dropout):
+        if self.dropout.active:  # each occurrence of a token has its own mask, so none can share a product
             apart: Tensor = self.from_token(self.dropout(embedding(tokens)))
             return (
                 apart + pad(self.from_cue(self.dropout(embedding(cues))), (0, self.widths[1]))
@@ -224,8 +225,3 @@ class Decoder(nn.Module):
     def _read(self, readout: Tensor, hidden: Tensor) -> Tensor:
         from_hidden: Tensor = self.from_hidden(self.dropout(hidden))
         return readout + from_hidden
-
-
-def _drops(dropout: nn.Dropout) -> bool:
-    """Each occurrence of a token then has a mask of its own, so occurrences cannot share a product."""
-    return dropout.training and dropout.p > 0

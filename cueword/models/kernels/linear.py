@@ -20,6 +20,7 @@ from cueword.models.kernels.dedup import RowWise
 Uses = list[tuple[Tensor, Tensor]]  # each step's rows, and the gradient of their product
 
 _PACKED_ROWS = 160  # with more rows than this, the plain product is faster
+_WEIGHTS_IN_CACHE = 2**19
 
 
 class Matmul:
@@ -127,14 +128,16 @@ class _Step(torch.autograd.Function):
     def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, uses: Uses) -> Tensor:
         ctx.save_for_backward(rows, weight)
         ctx.uses = uses
-        # For so few rows, BLAS is faster with the large matrix on the left.
+        if weight.numel() <= _WEIGHTS_IN_CACHE:
+            return linear(rows, weight, bias)
+        # For so few rows, BLAS is faster with a large matrix on the left.
         return torch.add((weight @ rows.T).T, bias, out=rows.new_empty(len(rows), len(weight)))
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, Tensor, None]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
         rows, weight = ctx.saved_tensors
         ctx.uses.append((rows, gradient))
-        return gradient @ weight, None, gradient.sum(0), None
+        return gradient @ weight, None, None, None
 
 
 class _AllSteps(torch.autograd.Function):
@@ -144,7 +147,7 @@ class _AllSteps(torch.autograd.Function):
         return bias.clone()
 
     @staticmethod
-    def backward(ctx: Any, to_bias: Tensor) -> tuple[Tensor, Tensor, None]:
+    def backward(ctx: Any, _: Tensor) -> tuple[Tensor, Tensor, None]:
         rows, gradients = map(torch.cat, zip(*ctx.uses, strict=True))
         ctx.uses.clear()
-        return gradients.T @ rows, to_bias, None
+        return gradients.T @ rows, gradients.sum(0), None

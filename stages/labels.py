@@ -4,14 +4,14 @@ import shutil
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from safetensors.numpy import load_file
 
 from cueword.core.files import publishing_folder, write_json
-from cueword.core.processes import while_importing
 from cueword.core.settings import load
 from cueword.core.tables import SPLITS, row_count, split_file, write_batches
-from cueword.models.methods import METHODS
+from cueword.models.methods import LABELS, METHODS
 from cueword.text.arrays import TABLES, save_arrays
 from cueword.text.cues import CUES_SCHEMA, cue_labels, cues_batch
 from cueword.text.function_words import FunctionWordSettings, function_words
@@ -49,12 +49,16 @@ WRITERS: dict[str, Callable[[Path], None]] = {
 }
 
 
+def labels_of(method: str, model: str) -> str | None:
+    return LABELS[method] if method in LABELS else METHODS.load(method, f"models.{model}.method").labels
+
+
 def write_labels(root: Path) -> dict[str, Path]:
     """A folder for each model. Gives the first of each kind, of which the others are copies."""
     lineup = read_lineup()
     made: dict[str, Path] = {}
     for name, model in lineup.models.items():
-        kind = METHODS.load(model.method, f"models.{name}.method").labels if name in lineup.used_models else None
+        kind = labels_of(model.method, name) if name in lineup.used_models else None
         write_json(root / name / "labels.json", {"labels": kind})  # DVC keeps no empty folder
         if kind in made:
             shutil.copytree(made[kind], root / name, dirs_exist_ok=True)
@@ -63,21 +67,23 @@ def write_labels(root: Path) -> dict[str, Path]:
     return made
 
 
+def check(kind: str, folder: Path) -> list[dict[str, Any]]:
+    # Great Expectations takes seconds to import, which is spared where no model has labels.
+    from cueword.contracts.cues import check_cue_labels, check_pmi_cues
+    from cueword.contracts.tables import check_function_words, check_pmi_table
+
+    if kind == "cues":
+        return check_cue_labels(folder, IDS)
+    table, size = load_file(folder / TABLES), row_count(IDS / "vocabulary.parquet")
+    if kind == "function_words":
+        return check_function_words(table, size)
+    pairs = row_count(split_file(folder, "train"))
+    return check_pmi_table(table, size, pairs) + check_pmi_cues(folder, IDS, table["eligible"])
+
+
 def main() -> None:
     with publishing_folder(Path("data/labels")) as draft:
-        made = while_importing("cueword.contracts.suite", partial(write_labels, draft))
-        from cueword.contracts.cues import check_cue_labels, check_pmi_cues
-        from cueword.contracts.tables import check_function_words, check_pmi_table
-
-        size, summary = row_count(IDS / "vocabulary.parquet"), []
-        if folder := made.get("cues"):
-            summary += check_cue_labels(folder, IDS)
-        if folder := made.get("pmi"):
-            table = load_file(folder / TABLES)
-            summary += check_pmi_table(table, size, row_count(split_file(folder, "train")))
-            summary += check_pmi_cues(folder, IDS, table["eligible"])
-        if folder := made.get("function_words"):
-            summary += check_function_words(load_file(folder / TABLES), size)
+        summary = [entry for kind, folder in sorted(write_labels(draft).items()) for entry in check(kind, folder)]
     write_json(Path("data/checks/labels.json"), summary)
 
 

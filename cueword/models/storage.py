@@ -36,7 +36,7 @@ def read_tables(folder: Path) -> dict[str, Tensor]:
 
 
 def save_tensors(tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | None = None) -> None:
-    save_arrays({name: tensor.numpy(force=True) for name, tensor in tensors.items()}, path, metadata)
+    save_arrays({name: tensor.contiguous().numpy(force=True) for name, tensor in tensors.items()}, path, metadata)
 
 
 def save_model(model: Method, folder: Path) -> None:
@@ -44,7 +44,7 @@ def save_model(model: Method, folder: Path) -> None:
     write_json(folder / "model.json", {"format_version": FORMAT_VERSION, **description})
     weights = model.state_dict()
     save_tensors(weights, folder / WEIGHTS)
-    if tables := {name: buffer for name, buffer in model.named_buffers() if name not in weights}:
+    if tables := {name: buffer for name, buffer in model.named_buffers(recurse=False) if name not in weights}:
         save_tensors(tables, folder / TABLES)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cueword.core.tables import split_file
 from cueword.models.batch import Batch, Examples
 from cueword.models.methods.base import Method
-from cueword.text.ids import read_ids, read_sources
+from cueword.text.ids import read_ids
 from cueword.text.ragged import Integers, Ragged
 
 _BANDS = 16  # of response length in a pool of pairs, and of post length in each of those
@@ -20,11 +20,6 @@ _SCORING_BATCH = 128
 def read_examples(ids: Path, labels: Path, split: str, context_turns: int) -> Examples:
     cues = split_file(labels, split)
     return Examples(*read_ids(ids, split, context_turns), Ragged.read(cues, "cues") if cues.exists() else None)
-
-
-def read_posts(path: Path) -> dict[str, list[int]]:
-    """A held-out table's posts by their id, each once."""
-    return read_sources(path.parent, path.stem)
 
 
 def shuffled_batches(examples: Examples, size: int, seed: list[int]) -> list[Integers]:

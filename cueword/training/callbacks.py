@@ -4,7 +4,7 @@ from cueword.training.checkpoint import Progress, Record
 
 
 class Callback:
-    """Hears how training goes. Progress bars and DVCLive attach here, so the loop needs neither."""
+    """Hears how training goes. Progress bars and curves attach here, so the loop needs neither."""
 
     def resumed(self, phase: str, progress: Progress) -> None: ...
 

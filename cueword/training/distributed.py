@@ -37,6 +37,15 @@ class ProcessGroup:
         """The phase's loss, whose backward pass leaves each member with the mean of all members' gradients."""
         return nn.parallel.DistributedDataParallel(_Loss(phase)) if self.size > 1 else phase.loss
 
+    @contextmanager
+    def averaging(self, statistics: list[Tensor], share: float) -> Iterator[None]:
+        """What the block changes in these tensors becomes the group's mean, in which this member has `share`."""
+        before = [each.clone() for each in statistics if self.size > 1]
+        yield
+        for statistic, earlier in zip(statistics, before, strict=False):
+            changed = self.total((statistic != earlier).float()) > 0
+            statistic.copy_(torch.where(changed, self.total(statistic * share), earlier))
+
     def total(self, values: Tensor) -> Tensor:
         """Summed over the group, in place."""
         if self.size > 1:
@@ -56,7 +65,14 @@ class _Loss(nn.Module):
         self.learned, self.loss = nn.ParameterList(phase.parameters), phase.loss
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.loss(batch)
+        # The group waits for every gradient, so a parameter that the loss leaves out must get one of zero.
+        return self.loss(batch) + 0 * sum(each.flatten()[:1].sum() for each in self.learned)
+
+
+def require_gpus(device_name: str, processes: int) -> None:
+    gpus = torch.cuda.device_count()
+    if processes > gpus and choose_device(device_name).type == "cuda":
+        raise CuewordError(f"runtime.training_processes: each needs a GPU of its own, and there are {gpus}")
 
 
 @contextmanager
@@ -67,6 +83,7 @@ def process_group(device_name: str) -> Iterator[ProcessGroup]:
     end_with_parent()
     if int(os.environ.get(_LAUNCHER, os.getppid())) != os.getppid():  # it was killed while this one imported torch
         raise KeyboardInterrupt
+    require_gpus(device_name, int(os.environ["LOCAL_WORLD_SIZE"]))
     if (device := choose_device(device_name, int(os.environ["LOCAL_RANK"]))).type == "cuda":
         torch.cuda.set_device(device)
     group = ProcessGroup(device, int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))

@@ -90,8 +90,13 @@ class Job:
             model.view(read_examples(self.ids, self.labels, split, model.context_turns)) for split in ("train", "valid")
         )
         initialise(model, train, self.start)
-        trainer = Trainer(model.to(run.group.device), train, valid, recipe.training, run)
-        finished = trainer.fit()
+        try:
+            trainer = Trainer(model.to(run.group.device), train, valid, recipe.training, run)
+            finished = trainer.fit()
+        except torch.OutOfMemoryError:
+            raise CuewordError(
+                f"the GPU lacks the memory to train {self.name}. Lower batch_size, now {recipe.training.batch_size}"
+            ) from None
         if run.group.is_main:
             if finished:
                 self._require_learning(trainer.progress.history)
@@ -102,17 +107,15 @@ class Job:
         return finished
 
     def _require_learning(self, history: list[Record]) -> None:
-        """Each phase must beat its start. One that starts from a trained model may find nothing to gain."""
-        for phase, records in groupby(history, itemgetter("phase")):
-            start, *later = (record["valid_loss"] for record in records)
-            if (best := min(later)) < start:
-                continue
+        """A model must beat its start. While another phase does, one may find nothing to gain, but not blow up."""
+        curves = {phase: [each["valid_loss"] for each in rows] for phase, rows in groupby(history, itemgetter("phase"))}
+        idle = {phase: (start, min(later)) for phase, (start, *later) in curves.items() if min(later) >= start}
+        for phase, (start, best) in idle.items():
             cause = f"no {phase} epoch of {self.name} beat its first validation loss, {start:.3f} (at best {best:.3f})"
-            if (self.start / WEIGHTS).exists() and best < _BLOWN_UP * start:
-                note(f"{cause}, so it keeps the weights from before that phase")
-                continue
-            raise CuewordError(
-                f"training failed: {cause}. Lower learning_rate, now {self.recipe.training.learning_rate:g}, under "
-                f"training or models.{self.name}. If a low rate fails too, the corpus is too small to learn from, or "
-                "the validation pairs are unlike it"
-            )
+            if len(idle) == len(curves) or best > _BLOWN_UP * start:
+                raise CuewordError(
+                    f"training failed: {cause}. Lower learning_rate, now {self.recipe.training.learning_rate:g}, "
+                    f"under training or models.{self.name}. If a low rate fails too, the model has nothing more to "
+                    "learn from so few pairs, or the validation pairs are unlike them"
+                )
+            note(f"{cause}, so it keeps the weights from before that phase")

@@ -43,7 +43,8 @@ class Trainer:
         self.best: dict[str, Tensor] = {}
         self._targets = train.responses.lengths + 1
         self._mean_targets = min(settings.batch_size, len(train)) * float(self._targets.mean())  # of a batch
-        self._statistics = [buffer for name, buffer in model.named_buffers() if name in model.state_dict()]
+        stored = model.state_dict()
+        self._statistics = [each for name, each in model.named_buffers() if name in stored and each.is_floating_point()]
         self._folder: Path | None = None  # where checkpoints go
         self._saved_at = time.monotonic()
         self._deadline = self._saved_at + run.budget_seconds
@@ -104,15 +105,14 @@ class Trainer:
         seed = np.random.SeedSequence([self.settings.seed, progress.phase, progress.step, group.rank])
         torch.manual_seed(int(seed.generate_state(1)[0]))
         self.model.zero_grad()
-        with lowered_precision(self.settings.precision, group.device):
-            loss = share * self._loss(self.train.batch(pairs[mine] if share else pairs[:1], group.device))
-        (loss * scale * group.size).backward()
+        with group.averaging(self._statistics, share):
+            with lowered_precision(self.settings.precision, group.device):
+                loss = share * self._loss(self.train.batch(pairs[mine] if share else pairs[:1], group.device))
+            (loss * scale * group.size).backward()
         norm = torch.nn.utils.clip_grad_norm_(self.phase.parameters, self.settings.clip_norm)
         mean_loss, gradient_norm = torch.stack([group.total(loss.detach()), norm]).tolist()
         self._require_finite(mean_loss + gradient_norm)
         self.optimiser.step(self._learning_rate())
-        for statistic in self._statistics:
-            group.total(statistic.mul_(share))
         progress.step, progress.batch = progress.step + 1, progress.batch + 1
         progress.loss_sum, progress.terms = progress.loss_sum + mean_loss * terms, progress.terms + terms
 

@@ -1,20 +1,22 @@
-"""Shows training as it goes: a progress bar, and DVCLive's curves."""
+"""Shows training as it goes: a progress bar, and learning curves in the files that `dvc plots` reads."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
-from dvclive import Live
 from tqdm import tqdm
 
+from cueword.core.files import write_json, write_text
 from cueword.training.callbacks import Printer
 from cueword.training.checkpoint import Progress, Record
 
+_NOT_CURVES = ("phase", "epoch", "step", "best")
+
 
 class Display(Printer):
-    def __init__(self, name: str, live: Live | None) -> None:
+    def __init__(self, name: str, curves: Path | None) -> None:
         super().__init__(name)
-        self._live = live
+        self._curves = curves
+        self._history: list[Record] = []
         self._bar: tqdm | None = None
 
     def stepped(self, phase: str, progress: Progress, batches: int) -> None:
@@ -27,13 +29,9 @@ class Display(Printer):
     def validated(self, record: Record) -> None:
         self.close()
         super().validated(record)
-        if not self._live:
-            return
-        self._live.step = record["epoch"]
-        for key in ("learning_rate", "train_loss", "valid_loss", "recall"):
-            if key in record:
-                self._live.log_metric(f"{record['phase']}/{key}", record[key])
-        self._live.make_summary()
+        self._history.append(record)
+        if self._curves:
+            write_curves(self._curves, self._history)
 
     def close(self) -> None:
         if self._bar is not None:
@@ -41,10 +39,14 @@ class Display(Printer):
             self._bar = None
 
 
-@contextmanager
-def showing(name: str, curves: Path | None) -> Iterator[Display]:
-    with (
-        Live(str(curves), dvcyaml=False, save_dvc_exp=False) if curves else nullcontext() as live,
-        closing(Display(name, live)) as display,
-    ):
-        yield display
+def write_curves(folder: Path, history: list[Record]) -> None:
+    """In DVCLive's layout, without the second that it takes to start. Files are written whole, so no row repeats."""
+    rows: dict[tuple[str, str], list[str]] = {}
+    latest: dict[str, Any] = {}
+    for record in history:
+        for key in (key for key in record if key not in _NOT_CURVES):
+            rows.setdefault((record["phase"], key), [f"step\t{key}\n"]).append(f"{record['epoch']}\t{record[key]}\n")
+            latest.setdefault(record["phase"], {})[key] = record[key]
+    for (phase, key), lines in rows.items():
+        write_text(folder / "plots/metrics" / phase / f"{key}.tsv", "".join(lines))
+    write_json(folder / "metrics.json", latest | {"step": history[-1]["epoch"]})

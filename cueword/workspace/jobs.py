@@ -16,7 +16,7 @@ from cueword.models.storage import WEIGHTS, load_model
 from cueword.search.settings import SearchSettings
 from cueword.training.checkpoint import Record, training_lock
 from cueword.training.job import JOB, PROVENANCE, Job
-from cueword.workspace.curves import showing
+from cueword.workspace.curves import write_curves
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.repo import open_project
 from cueword.workspace.training import CHECKPOINTS, DATA, open_job
@@ -53,9 +53,8 @@ def import_job(folder: Path) -> None:
             with publishing(DATA / "weights" / model) as draft:
                 shutil.copytree(weights, draft)
                 write_json(draft / PROVENANCE, job.provenance(draft))  # the other machine may have another torch
-            with showing(model, DATA / "curves" / model) as display:
-                for record in history:
-                    display.validated(record)
+            with publishing_folder(DATA / "curves" / model) as draft:
+                write_curves(draft, history)
         repo.commit(f"train@{model}", force=True)
     print(f"Imported {model}. Next: dvc repro")
 

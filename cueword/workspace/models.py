@@ -3,9 +3,6 @@
 from dataclasses import asdict
 from typing import TypeVar
 
-import torch
-
-from cueword.core.devices import choose_device
 from cueword.core.errors import CuewordError
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import keys_of, load, refuse_unknown, validate
@@ -13,6 +10,7 @@ from cueword.models.backbones import BACKBONES
 from cueword.models.methods import METHODS
 from cueword.models.methods.base import Method
 from cueword.models.settings import NetworkSettings
+from cueword.training.distributed import require_gpus
 from cueword.training.job import Recipe
 from cueword.training.settings import TrainingSettings
 from cueword.workspace.lineup import Lineup, read_lineup
@@ -58,9 +56,7 @@ def check_models(lineup: Lineup, runtime: RuntimeSettings, vector_width: int | N
                 f"vectors.file: its vectors are {vector_width} wide, but the embeddings of models.{name} are "
                 f"{recipe.network['embedding']} wide. Set network.embedding to {vector_width}"
             )
-    if choose_device(runtime.device).type == "cuda" and runtime.training_processes > torch.cuda.device_count():
-        gpus = torch.cuda.device_count()
-        raise CuewordError(f"runtime.training_processes: each needs a GPU of its own, and there are {gpus}")
+    require_gpus(runtime.device, runtime.training_processes)
 
 
 def _check_fit(name: str, parent: str, recipes: dict[str, Recipe]) -> None:

@@ -3,12 +3,12 @@
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cueword.core.errors import CuewordError, note, plain_errors
-from cueword.core.files import read_json
+from cueword.core.files import read_json, remove
 from cueword.core.resuming import resume_folder
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import load
@@ -18,7 +18,7 @@ from cueword.training.checkpoint import training_lock
 from cueword.training.distributed import launch, process_group
 from cueword.training.job import PROVENANCE, Job
 from cueword.training.loop import Run
-from cueword.workspace.curves import showing
+from cueword.workspace.curves import Display
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.models import load_recipe
 
@@ -64,6 +64,8 @@ def _copy_weights(job: Job, source: Path, target: Path) -> bool:
 def _train(job: Job, weights: Path, curves: Path | None) -> None:
     processes = load("runtime", RuntimeSettings).training_processes
     with training_lock(CHECKPOINTS / job.name):
+        if curves:
+            remove(curves)
         if processes > 1:
             launch(processes, __name__, job.name, *map(str, filter(None, (job.start, weights, curves))))
         else:
@@ -74,7 +76,7 @@ def _train_in_group(job: Job, weights: Path, curves: Path | None = None) -> None
     runtime = load("runtime", RuntimeSettings)
     with (
         process_group(runtime.device) as group,
-        showing(job.name, curves) if group.is_main else nullcontext(Callback()) as callback,
+        closing(Display(job.name, curves)) if group.is_main else nullcontext(Callback()) as callback,
     ):
         folder = resume_folder(CHECKPOINTS / job.name, job.fingerprint(), job.stamp, tidy=group.is_main)
         job.train(Run(folder, group, callback, runtime.checkpoint_seconds), weights)

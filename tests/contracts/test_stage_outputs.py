@@ -16,8 +16,8 @@ from cueword.contracts.vectors import check_vectors
 from cueword.contracts.words import check_words
 from cueword.core.tables import read_table, row_count, write_table
 from cueword.search.settings import SearchSettings
+from cueword.text.ids import read_sources
 from cueword.text.vocabulary import Vocabulary
-from cueword.training.batches import read_posts
 
 DATA, IDS = Path("data"), Path("data/ids")
 WORDS, LEXICON, VOCABULARY = "words/train", "subwords/lexicon", "ids/vocabulary"
@@ -33,7 +33,7 @@ def half_a_word():
 
 
 def responses_check(path, _):
-    post_ids = list(read_posts(IDS / "test.parquet"))
+    post_ids = list(read_sources(IDS, "test"))
     return check_responses("responses", path, post_ids, Vocabulary.read(IDS), SearchSettings(max_length=14))
 
 

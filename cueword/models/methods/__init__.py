@@ -15,3 +15,6 @@ METHODS: "Registry[Method]" = Registry(
         "dvs2s": "cueword.models.methods.dvs2s:DVS2S",
     },
 )
+
+# Each built-in's `labels`, for the stage that makes them: importing torch would take it longer than its work does.
+LABELS = {"s2sa": None, "cwdsv": "cues", "s2sa_pmi": "pmi", "dvs2s": "function_words"}

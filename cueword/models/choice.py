@@ -1,1 +1,0 @@
-from cueword.models.distributions import Distribution as Choice  # noqa: F401

@@ -1,1 +1,0 @@
-from cueword.models.storage import WEIGHTS, load_model, save_tensors  # noqa: F401

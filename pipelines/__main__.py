@@ -15,7 +15,7 @@ Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Stages at
 
 @app.callback()
 def pipelines() -> None:
-    """Run dvc.yaml as Prefect flows, from the top folder of the project."""
+    """Run dvc.yaml as Prefect flows, from the top folder of the workspace."""
 
 
 @app.command()

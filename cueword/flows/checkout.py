@@ -1,7 +1,6 @@
 """A private copy of the project, in which a flow can build without touching the user's files, index or branch."""
 
 from collections.abc import Mapping
-from contextlib import chdir
 from pathlib import Path
 
 from configobj import ConfigObj
@@ -44,8 +43,7 @@ class Checkout(Project):
 
     def require_pinned_version(self) -> None:
         try:
-            with chdir(self.root):
-                require_pinned_version()
+            require_pinned_version(self.root)
         except CuewordError as error:
             raise CuewordError(f"as committed, {error}. If it is upgraded already, commit that") from None
 

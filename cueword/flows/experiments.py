@@ -18,12 +18,10 @@ from cueword.flows.checkout import Checkout
 from cueword.flows.environment import installed_code
 from cueword.flows.project import Project
 from cueword.flows.steps import step
+from cueword.workspace.pin import PIN
 
-_NEW_FILES = (
-    "*.dvc",
-    "plugins/*.py",
-    "stages/*.py",
-)  # any other may be a corpus, which must stay out of git
+# Any other untracked file may be a corpus, which must stay out of git.
+_NEW_FILES = ("*.dvc", "plugins/*.py", "stages/*.py", str(PIN))
 
 
 class Experiments:

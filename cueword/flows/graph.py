@@ -23,8 +23,11 @@ class Graph:
         self._edges = nx.DiGraph(self.upstream)
 
     def is_due(self, name: str) -> bool:
-        """Ask once the stages before it have ended. It takes none of DVC's locks, so others may be running."""
-        return bool(self.stages[name].status())
+        """Ask once the stages before it have ended. Unlike DVC's `status`, it needs no lock, so others may run."""
+        stage = self.stages[name]
+        if stage.always_changed or stage.is_callback or stage.changed_stage():
+            return True
+        return any(each.status() for each in [*([] if stage.frozen else stage.deps), *stage.outs])
 
     def outputs(self, name: str) -> list[Path]:
         return [Path(out.fs_path) for out in self.stages[name].outs]

@@ -15,15 +15,15 @@ def installed_version() -> Version:
     return Version(version("cueword"))
 
 
-def pinned_version() -> Version:
+def pinned_version(root: Path = Path()) -> Version:
     try:
-        return Version(PIN.read_text(encoding="utf-8-sig") if PIN.exists() else _BEFORE_PINS)
+        return Version((root / PIN).read_text(encoding="utf-8-sig") if (root / PIN).exists() else _BEFORE_PINS)
     except (InvalidVersion, UnicodeError):
         raise CuewordError(f"{PIN} must hold a version, such as {installed_version()}. Restore it from git") from None
 
 
-def require_pinned_version() -> None:
-    pinned, installed = pinned_version(), installed_version()
+def require_pinned_version(root: Path = Path()) -> None:
+    pinned, installed = pinned_version(root), installed_version()
     if pinned != installed:
         remedy = "Run `cueword upgrade` to move the workspace, or install" if pinned < installed else "Install"
         raise CuewordError(f"this workspace is for cueword {pinned}, and {installed} is installed. {remedy} {pinned}")

@@ -15,7 +15,7 @@ from cueword.workspace.lineup import read_lineup
 from cueword.workspace.merging import update_files
 from cueword.workspace.migration import migrated_params
 from cueword.workspace.pin import PIN, installed_version, pinned_version, require_pinned_version
-from cueword.workspace.repo import DATA, open_project
+from cueword.workspace.repo import DATA, open_project, require_project
 from cueword.workspace.stamps import STAMPS, stage_stamps
 from cueword.workspace.template import TEMPLATE, record_template, recorded_template, template_files
 
@@ -25,8 +25,7 @@ _HELD_OUT = ("valid", "test")
 
 def upgrade(keep_weights: bool = False, new_test_set: bool = False) -> Iterator[str]:
     """Yields what the user should know, a line at a time."""
-    if not (PARAMS.is_file() and Path("dvc.yaml").is_file()):
-        raise CuewordError("this is not the top folder of a workspace. Go there, or make one with `cueword init DIR`")
+    require_project()
     if (pinned := pinned_version()) > installed_version():
         require_pinned_version()
     if keep_weights and new_test_set:
@@ -102,7 +101,7 @@ def _copy(source: Path, target: Path) -> None:
 
 def _tidy_dvc() -> None:
     """Track what was kept. Forget the stages that this version lacks; DVC's cache still has their outputs."""
-    with open_project() as repo:
+    with open_project(any_version=True) as repo:
         repo.scm_context.quiet = True
         kept = [*(DATA / "held_out").glob("*.parquet"), *(DATA / "bundles").glob("*/bundle.json")]
         paths = [path.parent if path.suffix == ".json" else path for path in kept]

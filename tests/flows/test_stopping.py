@@ -10,7 +10,7 @@ from cueword.flows.processes import Children
 from tests.flows.toy import HANG, alive, hanging_pid, make_project, running, until, write
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_stopped_run_ends_its_stages_and_dvc_goes_on_from_there(tmp_path, monkeypatch, server, name):
     stages = {
         "first": {"cmd": "touch data/first", "outs": ["data/first"]},

@@ -14,6 +14,8 @@ import psutil
 from dvc.repo import Repo
 from ruamel.yaml import YAML
 
+from cueword.workspace.editing import edit_params
+
 ROOT = Path(__file__).parents[2]
 IGNORED = "/data/?*\n!/data/extra/\n/data/*/?*\n!/data/*/.gitkeep\n!/data/*/*.dvc\n"
 
@@ -135,6 +137,7 @@ def measure_reports(folder, qualities):
     for quality in qualities:
         (work := folder / "work").mkdir(parents=True)
         write_inputs(work, {"s2sa": quality / 100}, posts=400)
+        edit_params(work / "params.yaml", {"metrics": [GATED, "bleu"]})
         run_metrics(work)
         shutil.copytree(work / "reports", folder / str(quality))
         shutil.rmtree(work)

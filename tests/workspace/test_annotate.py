@@ -53,6 +53,7 @@ def repository(tmp_path, monkeypatch):
     run("git", "init")
     Repo.init().close()
     shutil.copy(ROOT / ".gitignore", ".")
+    shutil.copy(ROOT / ".cueword-version", ".")
     write_text(Path("dvc.yaml"), "stages: {}\n")
 
 

@@ -170,6 +170,9 @@ cost:
   beams: [1, 20]  # counted as well as `beams`, for the figure
   posts: 5  # test posts on which FLOPs and activations are counted
 
+bleu:
+  lowercase: true  # so that a capital costs a system nothing against lower-cased references
+
 bertscore:
   model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`
   revision: ""  # of that name; "" is a fixed one for the built-in choices, and otherwise main

@@ -18,7 +18,13 @@ from cueword.evaluation.significance import Result, SignificanceSettings, correc
 Finder = Callable[[str, str | None], Metric | None]  # by a metric's name, and the hash of its code if it is a plug-in
 
 CORRECTION = "Holm's method, over all of the gate's tests together, and for each other metric over its own"
-_PARTS = {"test_set": "test set", "bert": "BERT model", "vectors": "vector table", "code": "plug-in's code"}
+_PARTS = {
+    "test_set": "test set",
+    "bert": "BERT model",
+    "bleu": "setting of bleu.lowercase",
+    "vectors": "vector table",
+    "code": "plug-in's code",
+}
 
 
 @dataclass(frozen=True)

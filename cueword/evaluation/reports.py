@@ -88,7 +88,7 @@ _WORDS = "on the model's own words"
 _FORMAT_1: dict[str, tuple[Direction, Any, str, str]] = {  # direction, test, parts of the signature, definition
     " ".join(f"bertscore_l{layer}" for layer in range(1, 25)): ("higher", "mean", "bert", "with unknown tokens alike"),
     "embedding_average embedding_extrema embedding_greedy": ("higher", "mean", "tokenisation vectors", _WORDS),
-    "bleu": ("higher", "own", "", ""),
+    "bleu": ("higher", "own", "bleu", ""),
     "distinct_1 distinct_2": ("higher", "own", "tokenisation", _WORDS),
     "top10_share": ("lower", "own", "", ""),
     "echo_rate unfinished_rate": ("lower", "mean", "", ""),
@@ -114,7 +114,7 @@ _FORMAT_1_COLUMNS = {
 
 
 def _descriptions_of_format_1(signature: Mapping[str, Any]) -> dict[str, Description]:
-    found = {}
+    found, signature = {}, {**signature, "bleu": "case:mixed|tok:zh|smooth:exp"}
     for names, (better, test, parts, defined) in _FORMAT_1.items():
         own = {part: signature.get(part) for part in ("test_set", *parts.split())}
         found |= dict.fromkeys(

@@ -55,8 +55,9 @@ def _from_format_1(text: str) -> str:
     params["format_version"] = 2
     add(params, "language", _language(params), before="runtime")
     add(params, "metrics", read_params(TEMPLATE / PARAMS)["metrics"], before="cost")
-    for after_new_key in {"runtime", "cost"} & params.keys() if not params.fa.flow_style() else ():
+    for after_new_key in {"runtime", "cost", "bertscore"} & params.keys() if not params.fa.flow_style() else ():
         params.yaml_set_comment_before_after_key(after_new_key, before="\n")
+    add(params, "bleu", CommentedMap(lowercase=False), before="bertscore")
     add(params["filter"], "quotes", False, before="min_characters")
     add(params["split"], "min_references", params["split"].get("max_references", 4), before="max_references")
     add(params["split"], "kept", False, before="max_references")

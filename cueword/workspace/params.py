@@ -15,6 +15,7 @@ from cueword.corpus.splitting import SplitSettings
 from cueword.evaluation.bert_model import BertSettings
 from cueword.evaluation.cost import CostSettings
 from cueword.evaluation.gate import GateSettings
+from cueword.evaluation.metrics.bleu import BleuSettings
 from cueword.evaluation.ratings.settings import RatingSettings
 from cueword.evaluation.significance import SignificanceSettings
 from cueword.flows.settings import FlowSettings
@@ -51,6 +52,7 @@ SECTIONS: dict[str, type] = {
     "training": TrainingSettings,
     "search": SearchSettings,
     "cost": CostSettings,
+    "bleu": BleuSettings,
     "bertscore": BertSettings,
     "significance": SignificanceSettings,
     "ratings": RatingSettings,

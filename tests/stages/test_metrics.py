@@ -116,6 +116,18 @@ def test_references_echoes_and_empty_responses(tmp_path):
     assert re.fullmatch("local@[0-9a-f]{16}", read_json(tmp_path / "reports/signature.json")["bert"])
 
 
+def test_bleu_ignores_case_unless_told_not_to_and_its_signature_says_which(tmp_path):
+    write_inputs(tmp_path, {"s2sa": 0}, posts=1)
+    post_ids = synthetic.write_test_set(tmp_path, [(["when"], ["see you at the lake"])])
+    synthetic.write_responses(tmp_path, "s2sa", post_ids, [["See you at the lake"]], text_only=True)
+    for settings, case, score in (({}, "lc", 1), ({"lowercase": False}, "mixed", (1 / 5) ** 0.25)):
+        with editing_params(tmp_path) as params:
+            params |= {"metrics": ["bleu"], "bleu": settings}
+        run_metrics(tmp_path)
+        assert read_json(tmp_path / "reports/metrics.json")["s2sa"]["beam5"]["bleu"] == pytest.approx(score)
+        assert read_json(tmp_path / "reports/signature.json")["bleu"].startswith(f"case:{case}|")
+
+
 def test_responses_out_of_order_stop_the_stage_before_it_writes(tmp_path):
     write_inputs(tmp_path, {"s2sa": 0.5}, posts=3)
     path = tmp_path / "data/responses/s2sa/beam5.parquet"

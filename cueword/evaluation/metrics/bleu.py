@@ -1,14 +1,21 @@
 """Corpus BLEU. sacrebleu counts each post's n-grams; the formula is here so that it can take many resamples at once."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
 import numpy as np
 from sacrebleu import BLEU
 
+from cueword.core.settings import load
 from cueword.evaluation.estimators import Array
 from cueword.evaluation.metric import DIVERSITY, Example, Metric
+from cueword.evaluation.runs import Evaluation
 
-# `zh` takes each Han character as a token and splits other scripts at spaces and punctuation, so the
-# score does not depend on the segmenter. `effective_order` changes no count, and spares a warning.
-_SACREBLEU = BLEU(tokenize="zh", effective_order=True)
+
+@dataclass(frozen=True)
+class BleuSettings:
+    lowercase: bool = True
 
 
 class Bleu(Metric):
@@ -18,8 +25,20 @@ class Bleu(Metric):
     statistics = ("length", "reference_length", *(f"{of}_{n}" for of in ("matches", "total") for n in range(1, 5)))
     group, style, digits = DIVERSITY, "hundredfold", 2
 
+    def __init__(self, lowercase: bool = True) -> None:
+        # `zh` takes each Han character as a token and splits other scripts at spaces and punctuation, so the
+        # score does not depend on the segmenter. `effective_order` changes no count, and spares a warning.
+        self._sacrebleu = BLEU(lowercase, tokenize="zh", effective_order=True)
+
+    @classmethod
+    def family(cls) -> Sequence[Self]:
+        return [cls(load("bleu", BleuSettings).lowercase)]
+
+    def signature(self, evaluation: Evaluation) -> dict[str, Any]:
+        return {"bleu": f"case:{'lc' if self._sacrebleu.lowercase else 'mixed'}|tok:zh|smooth:exp"}
+
     def score(self, example: Example[str]) -> list[int]:
-        found = _SACREBLEU.sentence_score(example.response, example.references)
+        found = self._sacrebleu.sentence_score(example.response, example.references)
         return [found.sys_len, found.ref_len, *found.counts, *found.totals]
 
     def combine(self, sums: Array) -> Array:

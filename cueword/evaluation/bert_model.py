@@ -92,12 +92,14 @@ def _sha256(path: Path, *unchanged: int) -> str:
 
 
 def _fetch(settings: BertSettings) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import list_repo_files, snapshot_download
 
     download = partial(snapshot_download, settings.model, revision=settings.revision, allow_patterns=list(FILES))
     for offline in (True, False):
         try:
             folder = Path(download(local_files_only=offline))
+            if not (offline or _is_whole(folder)):  # given part of a model in the cache, the hub hides its error
+                list_repo_files(settings.model, revision=settings.revision)
         except Exception as error:  # the hub's client passes on the errors of whichever HTTP library it uses
             cause = "\n".join(f"{type(each).__name__}: {each}" for each in (error, error.__cause__) if each)
         else:

@@ -63,8 +63,10 @@ def test_a_cached_model_needs_no_network_and_no_torch(tmp_path, locate):
     assert (result.stdout, requests) == (f"some/bert@{COMMIT} False False\n", [])
 
 
-def test_a_half_cached_model_is_downloaded_and_failure_says_what_to_fetch(tmp_path, locate):
-    (write_model(tmp_path / "models--some--bert/snapshots" / COMMIT) / "model.safetensors").unlink()
+@pytest.mark.parametrize("half_cached", [True, False])
+def test_a_failed_download_gives_the_hubs_message_and_says_what_to_fetch(tmp_path, locate, half_cached):
+    if half_cached:
+        (write_model(tmp_path / "models--some--bert/snapshots" / COMMIT) / "model.safetensors").unlink()
     result, requests = locate()
     assert requests and result.returncode == 75  # which tells a flow to try again
     assert "Traceback" not in result.stderr

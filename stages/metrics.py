@@ -9,11 +9,12 @@ from cueword.core.files import publishing_folder, write_json, write_text
 from cueword.core.processes import while_importing
 from cueword.core.settings import load
 from cueword.evaluation.metric import HUMAN
+from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.ratings.coverage import rate
 from cueword.evaluation.reports import describe, signature_file
 from cueword.evaluation.scores import ScoreStore, rounded, to_text
 from cueword.evaluation.significance import SignificanceSettings, significance
-from cueword.workspace.metrics import metrics_in_use, plugin_errors, read_runs
+from cueword.workspace.metrics import metrics_in_use, read_runs
 from cueword.workspace.stage import stage
 
 SCORES = Path("data/scores")
@@ -40,11 +41,12 @@ def main() -> None:
     def measure_the_rest() -> None:
         for name in (name for name in missing if not metrics[name].slow):
             store.measure(metrics[name])
-        import_module("statsmodels.stats.multitest")
+        import_module("statsmodels.stats.multitest")  # while the slow metrics are still at work
 
     if slow := [name for name in missing if metrics[name].slow]:
-        while_importing("cueword.contracts.metrics", partial(measure, slow))
-    measure_the_rest()
+        while_importing("cueword.contracts.metrics", partial(measure, slow), measure_the_rest)
+    else:
+        measure_the_rest()
     store.tidy()
     from cueword.contracts.metrics import check_metrics, check_scores
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from tqdm import tqdm
 from cueword.core.files import checksums, fingerprint
 from cueword.corpus.held_out import HeldOut
 from cueword.evaluation.estimators import Array, Estimator, Mean, Pooled
+from cueword.evaluation.plugins import score_on_workers
 from cueword.evaluation.runs import Evaluation, Run
 from cueword.evaluation.signature import contents
 
@@ -44,7 +46,7 @@ class Metric:
     decimals: int | None = None  # kept of each statistic; None is six significant digits
     tested = True  # if not, `measure` gives one number for each run
     vectorised = False  # `combine` takes an array for each sum, and so many resamples at once
-    slow = False  # it runs in a second process, beside the others
+    slow = False  # it runs beside the others, and its `score` runs on the workers of `runtime`
 
     # How the page shows it
     label = ""
@@ -70,6 +72,10 @@ class Metric:
 
     def measure(self, evaluation: Evaluation) -> Mapping[Run, Any]:
         """Each post's statistics, for the runs that have this metric. Override it to score in batches."""
+        if self.slow:
+            examples = [example for run in evaluation.outputs for example in self.examples(evaluation, run)]
+            scores = iter(score_on_workers(self, examples))
+            return {run: list(islice(scores, len(evaluation.test.ids))) for run in evaluation.outputs}
         runs = tqdm(evaluation.outputs, self.name, unit="run", delay=2, leave=False)
         return {run: [self.score(example) for example in self.examples(evaluation, run)] for run in runs}
 

@@ -17,13 +17,14 @@ from cueword.evaluation.comparison import Snapshot, compare, most_changed
 from cueword.evaluation.gate import GateSettings
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics import METRICS
+from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.reports import definition
 from cueword.evaluation.runs import Run
 from cueword.evaluation.signature import Pseudonyms
 from cueword.evaluation.significance import Result, SignificanceSettings
 from cueword.report.diff import print_terminal, to_markdown
 from cueword.workspace.lineup import respelt
-from cueword.workspace.metrics import load_metrics, plugin_errors
+from cueword.workspace.metrics import load_metrics
 from cueword.workspace.revision import Revision
 
 

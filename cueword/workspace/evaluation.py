@@ -3,8 +3,9 @@
 from cueword.core.errors import CuewordError, suggestion
 from cueword.core.settings import load
 from cueword.evaluation.gate import GateSettings
+from cueword.evaluation.plugins import plugin_errors
 from cueword.report.settings import ReportSettings
-from cueword.workspace.metrics import metrics_in_use, plugin_errors
+from cueword.workspace.metrics import metrics_in_use
 
 
 def check_metrics() -> None:
@@ -18,7 +19,7 @@ def check_metrics() -> None:
             if name not in metrics:
                 hint = "; its layer must be in bertscore.layers" if name.startswith("bertscore_l") else ""
                 raise CuewordError(f"{where}: {name} is not among `metrics`{hint or suggestion(name, metrics)}")
-            if where in ranking and (not metrics[name].tested or metrics[name].better == "neither"):
+            if not metrics[name].tested or metrics[name].better == "neither":
                 lack = "better direction" if metrics[name].tested else "test of significance"
                 raise CuewordError(f"{where}: {name} cannot rank systems, because it has no {lack}")
     with plugin_errors():

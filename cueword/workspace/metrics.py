@@ -1,16 +1,13 @@
 """The runs and the metrics that params.yaml names."""
 
 import re
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from cueword.core.errors import CuewordError
-from cueword.core.registry import plugin_folder
 from cueword.core.settings import read_params, validate
 from cueword.evaluation.metric import Direction, Metric
 from cueword.evaluation.metrics import METRICS
+from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.runs import Evaluation, read_evaluation
 from cueword.workspace.lineup import read_lineup
 
@@ -44,17 +41,3 @@ def load_metrics(entry: str) -> list[Metric]:
             raise CuewordError(f"metrics: {entry} must define score")
         validate(metric.better, Direction, f"metrics: {entry}.better")  # type: ignore[arg-type]
     return family
-
-
-@contextmanager
-def plugin_errors() -> Iterator[None]:
-    """A fault in a plug-in is its author's to mend, so it is named by file and line."""
-    try:
-        yield
-    except Exception as error:
-        folder = plugin_folder()
-        frames = [each for each in traceback.extract_tb(error.__traceback__) if folder in Path(each.filename).parents]
-        if not frames or isinstance(error, CuewordError):
-            raise
-        place = f"{frames[-1].filename}, line {frames[-1].lineno}, in {frames[-1].name}"
-        raise CuewordError(f"{place}: {type(error).__name__}: {error}") from None

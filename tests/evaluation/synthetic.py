@@ -37,6 +37,17 @@ def write_test_set(root, pairs):
     return list(dict.fromkeys(row["post_id"] for row in words))
 
 
+def write_dialogues(path, pairs, context_of):
+    """Rewrites a table of pairs as turns, in which the nth post follows `context_of(n)`."""
+    turns, places = [], {}
+    for number, (post_id, post) in enumerate({pair["post_id"]: pair["post"] for pair in pairs}.items()):
+        for depth, text in enumerate([*context_of(number), post]):
+            turns.append({"text": text, "previous": len(turns) - 1 if depth else -1, "post_id": None})
+        places[post_id] = len(turns) - 1
+    turns += [{"text": p["response"], "previous": places[p["post_id"]], "post_id": p["post_id"]} for p in pairs]
+    write(path, turns)
+
+
 def write_responses(root, system, post_ids, responses, beams=(5,), text_only=False, **measures):
     rows = [
         {

@@ -48,7 +48,7 @@ CUES = {"cwdsv": [11, 11, 8, 7, 2, 0], "s2sa_pmi": [7] * 6}
 
 
 def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下雨了", report=None):
-    """The first system is the baseline. One with no model gives only text. `text` goes into every post, reference and first response."""
+    """The first system is the baseline, and one with no model gives only text. `text` is in every kind of text."""
     data = folder / "data"
     (data / "pairs").mkdir(parents=True, exist_ok=True)
     entries = {

@@ -7,7 +7,9 @@ from lxml import html
 from markdown_it import MarkdownIt
 
 from cueword.core.files import read_json, write_json
+from cueword.core.tables import read_table
 from stages import report
+from tests.evaluation.synthetic import write_dialogues
 
 HOSTILE_TEXT = '<script>alert("伞")</script> & {{ 7*7 }}'
 HOSTILE_NAME = r"线索词 <img src=x> $\frac$ `a|b` *c* [d](e)"
@@ -85,6 +87,17 @@ def test_the_case_study_has_the_first_posts_with_cue_words_marked(usual):
     assert texts(responses["s2sa_pmi"], ".//mark") == ["伞"]
     assert texts(responses["s2sa"], ".//mark") == []
     assert [len(case.xpath(".//small[.='unfinished']")) for case in cases[:2]] == [6, 0]
+
+
+def test_the_case_study_shows_earlier_turns_and_folds_all_but_the_last_three(made_up_run, tmp_path, monkeypatch):
+    made_up_run(tmp_path, posts=3)
+    monkeypatch.chdir(tmp_path)
+    contexts = [[], ["在吗", HOSTILE_TEXT], list("一二三四五")]
+    write_dialogues(path := tmp_path / "data/pairs/test.parquet", read_table(path).to_pylist(), contexts.__getitem__)
+    report.main()
+    cases = page(tmp_path).xpath("//article")
+    assert [texts(case, ".//div[@class='context']//p") for case in cases] == contexts
+    assert [texts(case, ".//details/p") for case in cases] == [[], [], ["一", "二"]]
 
 
 def test_recall_is_that_of_the_kept_epoch_and_not_of_the_last(usual):

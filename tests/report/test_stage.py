@@ -16,6 +16,7 @@ from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, read_json, write_json
 from cueword.core.settings import read_params
 from cueword.core.tables import read_table, write_table
+from cueword.workspace.pin import PIN, installed_version
 from stages import report
 
 ROOT = Path(__file__).parents[2]
@@ -68,6 +69,7 @@ def test_no_text_of_the_corpus_is_in_what_git_tracks(usual):
 
 def test_another_process_writes_the_same_bytes_and_imports_nothing_heavy(project, usual):
     (project / "matplotlibrc").write_text("lines.linewidth: 9\naxes.facecolor: red\n", encoding="utf-8")
+    (project / PIN).write_text(str(installed_version()), encoding="utf-8")
     command = [sys.executable, "-X", "importtime", "-m", "stages.report"]
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONHASHSEED": "7"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)

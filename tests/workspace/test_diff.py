@@ -56,9 +56,10 @@ def commit(tag):
     git("tag", tag)
 
 
-def record(repo, tag, **qualities):
+def record(repo, tag, sections=(), **qualities):
     """Runs the stage in this process, which is quicker than `dvc repro`, and has DVC record its outputs."""
-    write_params(Path(), systems={name: {"model": "m", "quality": quality} for name, quality in qualities.items()})
+    systems = {name: {"model": "m", "quality": quality} for name, quality in qualities.items()}
+    write_params(Path(), systems=systems, **dict(sections))
     exec(STAGE, {})
     repo.commit(None, force=True)
     commit(tag)
@@ -123,7 +124,7 @@ def test_two_commits_differ_where_the_systems_do(history):
     assert set(verdicts(diff, "s2sa").values()) == {"unchanged"}
     found = verdicts(diff, "cwdsv")
     assert [found[name] for name in ("embedding_average", "bleu", "distinct_2", "top10_share")] == ["worse"] * 4
-    assert (found["mean_length"], found["flops"]) == ("lower", "unchanged")
+    assert (found["mean_length"], found["flops"]) == ("higher", "unchanged")  # MARKUP makes a dull response long
     for change in diff["metrics"]:
         assert change["delta"] == pytest.approx(change["after"] - change["before"], abs=2e-4)
     assert len(diff["responses"]) == 5
@@ -193,6 +194,35 @@ def test_stale_reports_on_either_side_fail_the_gate(clone):
     diff = as_json(clone, "HEAD", "HEAD~1")
     assert diff["stale"] == {"before": ["all"], "after": []} and not diff["gate"]["passed"]
     assert "made after `dvc repro`" in diff["gate"]["reasons"][0]
+
+
+def test_a_plug_in_metric_is_compared_and_gated_and_a_stored_report_runs_no_code(clone, monkeypatch):
+    source = """from cueword.evaluation.metric import Metric
+class Mean(Metric):
+    name, description, better = "exact", "", "higher"
+    def score(self, example): return example.response[:3] == example.references[0][:3]
+class Ratio(Mean):
+    name = "ratio"
+    def score(self, example): return [super().score(example), 1]
+    def combine(self, sums): return sums[0] / sums[1]
+"""
+    monkeypatch.chdir(clone)
+    git("config", "user.name", "test")
+    git("config", "user.email", "test@example.invalid")
+    write_text(Path("plugins/mine.py"), source)
+    sections = {"metrics": ["plugins.mine:Mean", "plugins.mine:Ratio"], "gate": {"margins": {"exact": 0, "ratio": 0}}}
+    with Repo() as repo:
+        record(repo, "one", sections, s2sa=0.5, cwdsv=0.9)
+        record(repo, "two", sections, s2sa=0.5, cwdsv=0.3)
+    found = as_json(clone, "one", "two")
+    assert [each["metric"] for each in found["gate"]["regressions"]] == ["exact", "ratio"]
+    assert run(clone, "two", "one", "--fail-on-regression").exit_code == 0
+
+    with editing_params(clone) as params:
+        params["metrics"] = ["bleu"]
+    write_text(Path("plugins/mine.py"), "raise SystemExit")
+    assert verdicts(as_json(clone, "one", "two"), "cwdsv") == {"exact": "worse", "ratio": "not tested"}
+    assert run(clone, "two", "one", "--fail-on-regression").exit_code == 3
 
 
 def test_an_undecided_gate_has_an_exit_code_of_its_own(clone):

@@ -104,7 +104,7 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
 
 
 def _identities(evaluation: Evaluation) -> tuple[str, str]:
-    """By every bit; and, for trained vectors, whose last digits depend on the CPU, by their words and rounded moments."""
+    """By every bit; and by words and rounded moments, since the last digits of trained vectors depend on the CPU."""
     words, numbers, moments = hashlib.sha256(), hashlib.sha256(), np.zeros(3)
     for batch in read_batches(evaluation.data / VECTORS):
         words.update("".join(f"{word}\n" for word in batch["word"].to_pylist()).encode())

@@ -1,0 +1,53 @@
+"""Runs a metric that may be a plug-in: on workers, and with its faults named."""
+
+import pickle
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from cueword.core.errors import CuewordError
+from cueword.core.registry import is_plugin, plugin_folder, use_plugins
+from cueword.core.runtime import RuntimeSettings
+from cueword.core.settings import load
+from cueword.core.workers import executor
+from cueword.evaluation.metrics import METRICS
+
+SHARD_EXAMPLES = 100
+
+
+def score_on_workers(metric: Any, examples: Sequence[Any]) -> list[Any]:
+    address = f"{type(metric).__module__}:{type(metric).__qualname__}"
+    work = partial(_score_shard, plugin_folder(), address, pickle.dumps(metric))
+    shards = [examples[start : start + SHARD_EXAMPLES] for start in range(0, len(examples), SHARD_EXAMPLES)]
+    with executor(load("runtime", RuntimeSettings)) as execute:
+        return list(chain.from_iterable(tqdm(execute(work, shards), metric.name, len(shards), unit=" shards")))
+
+
+def _score_shard(folder: Path | None, address: str, metric: bytes, examples: Sequence[Any]) -> list[Any]:
+    """The metric comes as bytes, since a worker can import a plug-in only once it knows the folder."""
+    if folder != plugin_folder():
+        use_plugins(folder)
+    if is_plugin(address):
+        METRICS.load(address, "metrics")
+    with plugin_errors():
+        return list(map(pickle.loads(metric).score, examples))
+
+
+@contextmanager
+def plugin_errors() -> Iterator[None]:
+    """A fault in a plug-in is its author's to mend, so it is named by file and line."""
+    try:
+        yield
+    except Exception as error:
+        folder = plugin_folder()
+        frames = [each for each in traceback.extract_tb(error.__traceback__) if folder in Path(each.filename).parents]
+        if not frames or isinstance(error, CuewordError):
+            raise
+        place = f"{frames[-1].filename}, line {frames[-1].lineno}, in {frames[-1].name}"
+        raise CuewordError(f"{place}: {type(error).__name__}: {error}") from None

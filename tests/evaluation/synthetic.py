@@ -8,14 +8,16 @@ from ruamel.yaml import YAML
 
 from cueword.core.files import fingerprint, write_json
 from cueword.core.tables import write_table
-from cueword.evaluation.metrics import METRICS
 from cueword.evaluation.ratings.returns import RATINGS_SCHEMA
 from cueword.text.segmenter import SegmentSettings, save_segmenter
 from stages import metrics
 
 WORDS = [chr(ord("山") + number) for number in range(64)]  # of one character, as the segmenter cuts them
 DULL = WORDS[:2]
-QUICK = [name for name in METRICS.built_in if name != "bertscore"]
+QUICK = [  # the metrics that need no model
+    *("embedding_average", "embedding_extrema", "embedding_greedy", "bleu", "distinct_1", "distinct_2", "top10_share"),
+    *("echo_rate", "unfinished_rate", "mean_idf", "mean_length", "mean_vocabulary", "perplexity", "cost", "ratings"),
+]
 
 
 def write(path, rows, schema=None):

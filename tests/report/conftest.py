@@ -10,10 +10,10 @@ from ruamel.yaml import YAML
 
 from cueword.core.files import write_json
 from cueword.core.tables import write_table
-from cueword.evaluation.metrics import METRICS
 from cueword.evaluation.reports import Description, signature_file
 from cueword.workspace.metrics import metrics_in_use
 from stages import report
+from tests.evaluation.synthetic import QUICK
 
 MODELS = {
     "s2sa": {"method": "s2sa"},
@@ -56,7 +56,7 @@ def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下
         for name, (model, helper) in systems.items()
     }
     params = {"models": MODELS, "systems": entries, "beams": list(beams), "report": report or {}}
-    params |= {"scored_split": "test", "metrics": list(METRICS.built_in)}
+    params |= {"scored_split": "test", "metrics": ["bertscore", *QUICK]}
     YAML().dump(params, folder / "params.yaml")
 
     post_ids = [f"{number * 7919 % 1009:016x}" for number in range(posts)]

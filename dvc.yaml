@@ -96,7 +96,8 @@ stages:
     cmd: python -m stages.metrics
     deps: [data/stamps/metrics.json, data/responses, data/pairs, data/words, data/segmenter, data/vectors,
       data/rated/ratings.parquet]
-    params: [language, metrics, bleu, bertscore, vectors.file, ratings, significance, systems, scored_split, beams]
+    params: [language, metrics, bleu, bertscore, vectors.file, judge, ratings, significance, systems, scored_split,
+      beams]
     outs:
       - data/scores: {persist: true}  # filed by metric, so that one whose inputs and code stand is not run again
       - reports/metrics.json: {cache: false}

@@ -154,6 +154,7 @@ metrics:  # docs/metrics.md defines them; one of your own is plugins.FILE:CLASS
   - embedding_extrema
   - embedding_greedy
   - bleu
+  - chrf
   - distinct_1
   - distinct_2
   - top10_share
@@ -164,6 +165,7 @@ metrics:  # docs/metrics.md defines them; one of your own is plugins.FILE:CLASS
   - mean_vocabulary
   - perplexity
   - cost
+  - judge
   - ratings
 
 cost:
@@ -177,6 +179,18 @@ bertscore:
   model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`
   revision: ""  # of that name; "" is a fixed one for the built-in choices, and otherwise main
   layers: [9, 10, 11, 12]  # each gives a metric, bertscore_l9 and so on
+
+judge:  # a language model rates the responses, and is sent the test posts; docs/judge.md explains it
+  url: ""  # of an OpenAI-compatible endpoint, such as http://127.0.0.1:8080/v1; "" is off, and sends nothing
+  model: ""  # its name there
+  revision: ""  # any label; change it when the server has other weights under that name
+  key_variable: ""  # the name of the environment variable that holds the key; "" sends no key
+  structured: true  # have the server enforce the answer's JSON schema; false if it refuses that
+  options: {temperature: 0, max_tokens: 256}  # sent with each request
+  requests_per_minute: 300  # at most, with retries
+  concurrency: 4  # requests under way at once
+  retries: 5  # further tries of a request that failed, with growing waits
+  timeout_seconds: 120  # for each try
 
 significance:
   baseline: s2sa  # the system that the others are tested against

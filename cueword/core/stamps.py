@@ -17,8 +17,8 @@ Stamp = dict[str, dict[str, str]]
 
 # These carry, check or show a result, and never decide it. Any other library counts, a plug-in's too.
 _BYSTANDERS = frozenset(
-    "aiohttp distributed dvc dvclive filelock fsspec great_expectations huggingface_hub loky markupsafe pandas "  # noqa: SIM905
-    "platformdirs psutil pyarrow pydantic rich ruamel safetensors scmrepo srsly tqdm typer".split()
+    "aiohttp distributed dvc dvclive filelock fsspec great_expectations huggingface_hub loky markupsafe openai "  # noqa: SIM905
+    "pandas platformdirs psutil pyarrow pydantic rich ruamel safetensors scmrepo srsly tqdm typer".split()
 )
 _BOOKKEEPING = (
     *("cueword.core.processes", "cueword.core.registry", "cueword.core.stamps", "cueword.core.workers"),

@@ -16,6 +16,7 @@ from cueword.evaluation.bert_model import BertSettings
 from cueword.evaluation.cost import CostSettings
 from cueword.evaluation.gate import GateSettings
 from cueword.evaluation.metrics.bleu import BleuSettings
+from cueword.evaluation.metrics.judge import JudgeSettings
 from cueword.evaluation.ratings.settings import RatingSettings
 from cueword.evaluation.significance import SignificanceSettings
 from cueword.flows.settings import FlowSettings
@@ -54,6 +55,7 @@ SECTIONS: dict[str, type] = {
     "cost": CostSettings,
     "bleu": BleuSettings,
     "bertscore": BertSettings,
+    "judge": JudgeSettings,
     "significance": SignificanceSettings,
     "ratings": RatingSettings,
     "gate": GateSettings,

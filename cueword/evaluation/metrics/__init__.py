@@ -14,6 +14,7 @@ METRICS: "Registry[Metric]" = Registry(
         "embedding_extrema": "cueword.evaluation.metrics.embedding:VectorExtrema",
         "embedding_greedy": "cueword.evaluation.metrics.embedding:GreedyMatching",
         "bleu": "cueword.evaluation.metrics.bleu:Bleu",
+        "chrf": "cueword.evaluation.metrics.chrf:Chrf",
         "distinct_1": "cueword.evaluation.metrics.diversity:Distinct1",
         "distinct_2": "cueword.evaluation.metrics.diversity:Distinct2",
         "top10_share": "cueword.evaluation.metrics.diversity:TopTenShare",
@@ -24,6 +25,7 @@ METRICS: "Registry[Metric]" = Registry(
         "mean_vocabulary": "cueword.evaluation.metrics.internals:MeanVocabulary",
         "perplexity": "cueword.evaluation.metrics.internals:Perplexity",
         "cost": "cueword.evaluation.metrics.internals:Cost",
+        "judge": "cueword.evaluation.metrics.judge:Judge",
         "ratings": "cueword.evaluation.metrics.ratings:Rating",
     },
 )

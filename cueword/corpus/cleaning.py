@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from cueword.corpus.patterns import RULES
-from cueword.corpus.spacing import normalise_spacing
+from cueword.corpus.spacing import normalise_spacing, single_spaced
 
 EDITS = ("invisible", *RULES)
 
@@ -19,7 +19,7 @@ _ANY_HINT = re.compile("|".join(rule.hint.pattern for rule in RULES.values()))
 _MOST_PASSES = 5  # one cut can bare another, as in `图片评论 http`
 _SPELT_OUT = re.compile(r"(?<![!-~])[!-~](?: [!-~](?![!-~])){5,}")
 _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
-_SHORTEST_QUOTE = 15  # bytes: five Han characters, or about three English words
+_SHORTEST_QUOTE, _LONG_QUOTE = 15, 60  # bytes; 15 are five Han characters, or about three English words
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def prepare_and_report(text: str, settings: CleanSettings, spaced: bool = False)
     """The prepared text, and the `EDITS` that changed it."""
     text, removed = _INVISIBLE.subn("", text)
     edits = {"invisible"} if removed else set()
-    text = _cleaned(" ".join(text.split()), settings, edits)  # while a space still ends a mention or a link
+    text = _cleaned(single_spaced(text), settings, edits)  # while a space still ends a mention or a link
     if " " in text and (closed := normalise_spacing(text, spaced)) != text:
         text = normalise_spacing(_cleaned(closed, settings, edits), spaced=True)  # closing up can rejoin an address
     return text, edits
@@ -56,8 +56,12 @@ def letters(text: str) -> str:
 
 
 def only_quotes(post: str, response: str) -> bool:
-    """Of two texts' `letters`: whether the response is a stretch of the post, too long for a greeting or a choice."""
-    return response in post and len(response.encode()) >= _SHORTEST_QUOTE
+    """Of two texts' `letters`: whether the response is a stretch of the post, too long for a greeting or a choice.
+
+    A long one may open with a little else, such as the name of the post's writer.
+    """
+    size = len(response.encode())
+    return size >= _SHORTEST_QUOTE and response[len(response) // 5 * (size >= _LONG_QUOTE) :] in post
 
 
 def _cleaned(text: str, settings: CleanSettings, edits: set[str]) -> str:

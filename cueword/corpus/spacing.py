@@ -8,6 +8,7 @@ _LATIN = r"[\p{Latin}\p{Nd}]"
 _HAN = regex.compile(r"\p{Han}")
 _NEEDLESS_SPACE = regex.compile(rf" (?:(?!{_LATIN})|(?<!{_LATIN} ))")
 _GAP = regex.compile(r"(?<=\p{Han})( ?)(?=\p{Han})")
+_STRAY = regex.compile(r"(?<=\p{Han})[\r\v\f\x1c-\x1f\x85\u2028\u2029]+(?=\p{Han})")
 
 # Of the gaps between Han characters, writers put a space in one of fifty, and a segmenter in over half.
 _SPACED_SOURCE, _SPACED_TEXT = 0.35, 0.5
@@ -20,13 +21,14 @@ def is_spaced(texts: Iterable[str]) -> bool:
     return gaps.count(" ") > max(_SPACED_SOURCE * len(gaps), 1)
 
 
-def normalise_spacing(text: str, spaced: bool = False) -> str:
-    """Runs of whitespace become one space.
+def single_spaced(text: str) -> str:
+    """Runs of whitespace become one space. A separator that no key types is no space between Han characters."""
+    return " ".join((text if text.isprintable() else _STRAY.sub("", text)).split())
 
-    In Chinese from a `spaced` source, or that is plainly spaced itself, a space stays only between two Latin letters
-    or digits. Version 0.1 took every text as spaced.
-    """
-    text = " ".join(text.split())
+
+def normalise_spacing(text: str, spaced: bool = False) -> str:
+    """In Chinese from a `spaced` source, or plainly spaced itself, only spaces between Latin letters or digits stay."""
+    text = single_spaced(text)
     if " " in text and _HAN.search(text) and (spaced or _is_plainly_spaced(text)):
         return _NEEDLESS_SPACE.sub("", text)
     return text

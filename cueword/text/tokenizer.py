@@ -27,13 +27,14 @@ class Tokenizer:
         self._segment = Segmenter(segmenter)
         self._split = Splitter(codes, vocabulary.ids)
         self._ids = vocabulary.ids
+        # A model that knows Chinese, but has no token for a space in it, learnt from text that was closed up.
+        chinese = any("一" <= token.text[0] <= "鿿" for token in self._ids)
+        self._closes_up = old_spacing or (chinese and Subword(SPACE, False) not in self._ids)
         self.known: Mapping[str, Sequence[str]] = {}  # the words of prepared texts that have been cut already
 
     def __call__(self, text: Text) -> list[int]:
         if isinstance(text, str):
-            # A model that has no token for a space learnt from text that was closed up.
-            spaced = self._old_spacing or Subword(SPACE, False) not in self._ids
-            text = self.known.get(text) or self._words(prepare(text, self._cleaning, spaced))
+            text = self.known.get(text) or self._words(prepare(text, self._cleaning, self._closes_up))
         return [index for word in text for index in word_ids(self._split(word), self._ids)]
 
     def source(

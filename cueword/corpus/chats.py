@@ -26,6 +26,9 @@ _ROLES = {
     }.items()
     for name in names.split()
 }
+_VERDICTS = dict.fromkeys(("1", "1.0", "true", "yes", "correct", "right", "good", "chosen", "正确", "对", "是"), True)
+_VERDICTS |= dict.fromkeys(("0", "0.0", "-1", "false", "no", "incorrect", "wrong", "bad", "rejected"), False)
+_VERDICTS |= dict.fromkeys(("错误", "错", "否"), False)
 _UNSPOKEN_PART = re.compile("reason|think|thought|tool|function")
 _TAGS = "think|thinking|thought|reasoning|tool_call|tool_response|function_calls"
 # A chat template may supply the opening tag, and a length limit may cut off the closing one.
@@ -72,7 +75,11 @@ def turns_of(items: Iterable[Any]) -> Iterator[Turn]:
     for item in items:
         if type(item) is not dict:
             yield "", item
-        elif item.keys().isdisjoint(TEXT_KEYS) and (pair := find_columns(tuple(item), _ANY)) and pair.response:
+        elif (
+            item.keys().isdisjoint(TEXT_KEYS)
+            and (pair := find_columns(tuple(item), CorpusSettings()))
+            and pair.response
+        ):
             yield from ((USER, item[pair.post]), (ASSISTANT, item[pair.response]))
         else:
             yield str(item.get("role") or item.get("from") or item.get("speaker") or ""), item
@@ -133,10 +140,6 @@ def cell_text(value: object) -> str:
 def verdict(label: object) -> bool | None:
     """Whether a label marks a reply as right. None if it is some other kind of label."""
     return _VERDICTS.get(str(label).strip().lower())
-
-
-_ANY = CorpusSettings()
-_VERDICTS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "-1", "false", "no"), False)
 
 
 def _speech(turn: Any) -> str | None:

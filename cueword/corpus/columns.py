@@ -18,18 +18,21 @@ def _ranks(*names: str) -> list[re.Pattern[str]]:
 
 _TURNS = "messages|conversation|dialog|dialogue|turns|utterances|chat|log|对话|對話"
 _HISTORY = "history|(?:chat|dialog|dialogue|conversation)history|context|上下文|历史|歷史|历史对话"
+_SAYS = "(?:message|reply|response|消息|发言|發言|问题|問題|提问|提問|回复|回覆|回答|答案)"
 _NAMES = {
     "post": _ranks(
-        "post|query|question|prompt|instruction|src|q|ask|request|问题|問題|提问|提問|问|問|问句|帖子|上文",
+        "post|query|question|prompt|instruction|src|q|ask|request|问题|問題|提问|提問|问|問|问句|帖子|上文|質問|질문",
         "input|输入|輸入",
-        "user(?:message|input|query)|customer|patient|顾客|顧客|客户|客戶|买家|買家|患者|访客|上句",
+        f"user(?:message|input|query|question)|(?:customer|patient|顾客|顧客|客户|客戶|买家|買家|患者|访客){_SAYS}?"
+        f"|(?:用户|用戶){_SAYS}|标准问题?|上句",
         "source|message|utterance|text|content|title|user|human|weibo|微博|原文|正文|内容|內容|标题|標題|用户|用戶",
         _HISTORY,
     ),
     "response": _ranks(
-        "chosen(?:response)?|responsechosen|positive(?:response)?|groundtruth(?:utterance)?",
+        "(?:chosen|preferred|positive)(?:response|output)?|responsechosen|groundtruth(?:utterance)?",
         "response|reply|replies|answer|output|completion|tgt|trg|resp|回答|回复|回覆|回應|回应|答案|答|答复|答句|下文|输出|輸出",
-        "(?:assistant|bot|agent)(?:message|reply|response)?|doctor|客服|卖家|賣家|商家|医生|醫生|助手|机器人|機器人|下句",
+        f"(?:assistant|bot|agent|doctor|客服|卖家|賣家|商家|医生|醫生|助手|机器人|機器人){_SAYS}?|标准答案"
+        "|下句|応答|답변",
         "target|comment|a|评论|評論",
     ),
     "history": _ranks(_HISTORY),
@@ -38,9 +41,9 @@ _NAMES = {
     "speaker": _ranks("role|角色", "speaker(?:id|idx)?|from|sender|说话人|說話人|发言人|发送者"),
     "order": _ranks("(?:utterance|utt|turn)(?:id|idx|index|no|num|number)|turn|order|轮次|輪次"),
     "id": _ranks(
-        "(?:conv|conversation|dialog|dialogue|session|chat|episode|对话|對話|会话|會話)(?:id|idx|no|编号|編號)"
+        "(?:conv|conversation|dialog|dialogue|session|chat|thread|episode|对话|對話|会话|會話)(?:id|idx|no|编号|編號)"
     ),
-    "label": _ranks("label|ktotag|标签|標籤"),
+    "label": _ranks("(?:is)?(?:correct|best|match|relevant)|是否正确", "label|ktotag|标签|標籤"),
     "split": _ranks("split"),
 }
 _REPLY_TO = re.compile("(?:in)?replyto(?:id)?|parent(?:id)?")
@@ -84,7 +87,11 @@ def find_columns(names: tuple[str, ...], settings: CorpusSettings) -> Columns | 
         return Columns(history, post, given, response, order=order, **shared)
     if settings.post_column and not (numbered_columns(settings) and "turns" in first):
         return None
-    if "id" in first and "turn" in first and first.get("turns", first["turn"]) == first["turn"]:
+    if (chosen := first.get("response")) and plain(chosen) == "chosen":  # the prompt is the start of each chat
+        return Columns(turns=chosen, **shared)
+    if "speaker" in first and not shared["id"]:
+        shared["id"] = next((name for name in names if plain(name) == "id"), None)
+    if shared["id"] and "turn" in first and first.get("turns", first["turn"]) == first["turn"]:
         if any(_REPLY_TO.fullmatch(plain(name)) for name in names):
             raise UnclearError("its rows answer one another by id, not in order. Save each reply beside its post")
         turn = {part: first.get(part) for part in ("turn", "speaker", "order", "turns")}

@@ -33,6 +33,7 @@ SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(("valid", "validatio
 
 _SEVERAL = ("responses", "replies", "answers", "comments")
 _LIST_AS_TEXT = re.compile(r"""\[\s*(?:[\[{(]?\s*["'].*)?\]""", re.DOTALL)
+_QUOTED = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')(?=(\s+["'])?)""")
 _NOTICED_RECORDS = 100
 
 
@@ -134,7 +135,11 @@ class Records:
         if columns.turns and type(record[columns.turns]) is str and len(_turns(record[columns.turns])) < 2:
             raise unknown_columns(keys, settings)
         labels = [_field(each, columns.label) for each in [record, *self._sample]] if columns.label else []
+        if labels and columns.response and _is_list_name(columns.response) and re.match(r"\[|\d", labels[0]):
+            remedy = "Keep only the right ones, or rename it if it does not mark them"
+            raise UnclearError(f"`{columns.label}` may say which of `{columns.response}` are right. {remedy}")
         if not any(labels) or any(label and chats.verdict(label) is None for label in labels):
+            self._layout.unread.update([columns.label] if columns.label and any(labels) else [])
             columns = replace(columns, label=None)  # a class, such as a topic
         asks = plain(columns.post or "") in ("question", "instruction")
         if asks and plain(columns.history or "") == "context" and type(record[columns.history or ""]) is not list:
@@ -158,6 +163,8 @@ def _exchange(record: dict[str, Any], columns: Columns) -> Dialogue:
     assert columns.post is not None and columns.response is not None
     post, response = record[columns.post], record[columns.response]
     turns = _turns(record[columns.history]) if columns.history else []
+    if type(post) is dict and "messages" in post:  # OpenAI's preference files
+        post = post["messages"]
     if _is_list_name(columns.post) or _is_chat(post) or (type(post) is str and "__eo" in post):
         turns += _turns(post)
     elif columns.input:
@@ -199,9 +206,11 @@ def _turns(value: Any) -> list[Turn]:
 def _parsed(value: Any) -> Any:
     """A table holds a list as its JSON or its Python text."""
     if type(value) is str and _LIST_AS_TEXT.fullmatch(value):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                return parse(value)
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            # numpy prints no commas, and Python would join the texts.
+            return ast.literal_eval(_QUOTED.sub(lambda text: text[0] + "," * bool(text[1]), value))
     return value
 
 

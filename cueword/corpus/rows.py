@@ -54,14 +54,14 @@ def table_dialogues(layout: Layout, place: object, rows: Iterable[Row], tabbed: 
             layout.left_out["rows above the header"] += top
             records = _records(place, chain(sample[top + 1 :], rows), sample[top][1], columns)
             return Records(layout, place).dialogues(records)
+        has_header = junk.starts_with_header([_trimmed(cells) for _, cells in sample])
         if numbers := numbered_columns(settings):
-            layout.unread.update(
-                f"column {at + 1}" for at in _used(first) if at not in numbers and junk.has_letters(first[at])
-            )
-            return _pairs(layout, place, chain(sample, rows), numbers, len(first))
+            layout.left_out["rows that look like a header"] += has_header
+            layout.unread.update(f"column {at + 1}" for at in _used(first) if at not in numbers)
+            return _pairs(layout, place, chain(sample[has_header:], rows), numbers, len(first))
         if settings.post_column or any(is_name_of(part, cell) for cell in first for part in ("post", "response")):
             raise unknown_columns(first, settings)
-        if junk.starts_with_header([_trimmed(cells) for _, cells in sample]):
+        if has_header:
             raise UnclearError(f"this looks like a header, but {unknown_columns(first, settings)}")
         if tabbed and _holds_dialogues(sample):
             return _turns(layout, chain(sample, rows))

@@ -22,6 +22,7 @@ SAMPLE_ROWS = 1000
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 # By first bytes, since browsers unpack a download and leave its name.
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "xz"}
+_ENCODING_REMEDY = "Mend the line, or name the file's encoding, such as gb18030, in corpus.encoding (--encoding)"
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -63,7 +64,7 @@ class Document:
 
     @cached_property
     def encoding(self) -> str:
-        return self.given_encoding or detect_encoding(self.head, self, whole=len(self.head) < SAMPLE_BYTES)
+        return self.given_encoding or detect_encoding(self.head if len(self.head) < SAMPLE_BYTES else _whole(self.head))
 
     @cached_property
     def sample(self) -> list[str]:
@@ -113,11 +114,16 @@ class Document:
 def decoded_lines(file: IO[bytes], name: str, encoding: str = "") -> Iterator[str]:
     """The lines of a pipe, each as soon as it arrives. The first bytes to arrive tell the encoding."""
     buffered = cast(io.BufferedReader, file if hasattr(file, "peek") else io.BufferedReader(file))  # type: ignore[type-var]
-    text = io.TextIOWrapper(buffered, encoding or detect_encoding(buffered.peek(), name, whole=False), newline="\n")
+    text = io.TextIOWrapper(buffered, encoding or detect_encoding(_whole(buffered.peek())), newline="\n")
     try:
         yield from _lines(text, name, "\n")
     finally:
         text.detach()  # the pipe is the caller's to close
+
+
+def _whole(start: bytes) -> bytes:
+    """Up to the end of a character. Four bytes make a whole number of them in UTF-16 and UTF-32."""
+    return start[: len(start) // 4 * 4] if b"\0" in start else start[: max(map(start.rfind, b'\n\r"')) + 1] or start
 
 
 def _lines(text: io.TextIOWrapper, name: object, newline: str) -> Iterator[str]:
@@ -137,4 +143,4 @@ def _lines(text: io.TextIOWrapper, name: object, newline: str) -> Iterator[str]:
 def _undecodable(name: object, line: int, encoding: str, error: UnicodeError, newline: str = "\n") -> CuewordError:
     if isinstance(error, UnicodeDecodeError):  # the decoder works ahead of the line being read
         line += error.object[: error.start].count(newline.encode())
-    return refusal(name, line, f"this is not {encoding} text. Mend the line, or set corpus.encoding (--encoding)")
+    return refusal(name, line, f"this is not {encoding.upper()} text. {_ENCODING_REMEDY}")

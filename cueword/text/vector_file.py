@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from cueword.core.errors import CuewordError, note
+from cueword.core.errors import note
 from cueword.corpus.encodings import detect_encoding
 from cueword.corpus.streams import Document, refusal
 
@@ -56,6 +56,9 @@ class VectorFile:
                 raise refusal(self._document, number, cause)
             if word in wanted and word not in vectors:
                 vectors[word] = self._parse(numbers, number)
+        if damaged > max(_FEW_BAD_WORDS, rows // 100):
+            cause = f"{damaged:,} of its {rows:,} rows are not {self._document.encoding} text. Save it as UTF-8"
+            raise refusal(self._document, None, cause)
         if damaged:
             note(f"{self._document}: rows left out for bytes that are not {self._document.encoding}: {damaged:,}")
         if self.count is not None and not rows <= self.count <= rows + damaged:  # a bad byte may replace a line end
@@ -74,10 +77,8 @@ class VectorFile:
 def _encoding(document: Document) -> str:
     """By the words alone, since the numbers would drown them."""
     words = [line.partition(b" ")[0] for line in document.head.split(b"\n")[:-1]]
-    bad = sum(_BAD_BYTE in word.decode(errors="replace") for word in words)
-    if bad <= _FEW_BAD_WORDS and not document.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if b"\0" in document.head:  # UTF-16
+        return document.encoding
+    if sum(_BAD_BYTE in word.decode(errors="replace") for word in words) <= _FEW_BAD_WORDS:
         return "utf-8"
-    try:
-        return detect_encoding(b" ".join(words), document)
-    except CuewordError:  # whose remedy is for a corpus
-        raise refusal(document, None, "its encoding is unclear. Save it as UTF-8") from None
+    return detect_encoding(b" ".join(words))

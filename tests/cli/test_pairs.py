@@ -19,7 +19,7 @@ def pairs(tmp_path, pytestconfig):
 
 
 def printed(run):
-    return [tuple(json.loads(line).values()) for line in run.stdout.splitlines()]
+    return [(each["post"], each["response"]) for each in map(json.loads, run.stdout.splitlines())]
 
 
 def test_it_spaces_but_does_not_clean_and_counts_what_it_leaves_out(pairs):
@@ -50,3 +50,16 @@ def test_it_loads_nothing_heavy(pairs):
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "cueword.corpus.reading" in imported
     assert not imported & {"torch", "great_expectations", "transformers", "pandas"}
+
+
+def test_it_prints_contexts_and_says_how_it_read(pairs):
+    run = pairs("a", a='{"dialog": ["早", "早啊", "吃了吗"], "topic": "寒暄"}\n' * 2)
+    assert json.loads(run.stdout.splitlines()[1]) == {"context": ["早"], "post": "早啊", "response": "吃了吗"}
+    assert run.stderr == "a: layout jsonl; encoding utf-8; columns dialog (turns); text left unread in topic\n"
+
+
+def test_clean_shows_what_training_sees_under_the_workspaces_rules(pairs):
+    text = '["@ann 看 http://example.com/a", "写信到 a@example.com 问问", "好的"]'
+    files = {"a.jsonl": text, "params.yaml": "clean: {mentions: false}"}
+    last = json.loads(pairs("--clean", "a.jsonl", **files).stdout.splitlines()[-1])
+    assert last["context"] == ["@ann 看"] and "".join(last["post"].split()) == "写信到问问"

@@ -14,8 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cueword.core.errors import CuewordError
-MAX_DEPTH = 2000
-from cueword.corpus.reading import read_pairs
+from cueword.corpus.reading import Reading
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.streams import MAX_CHARACTERS, SAMPLE_BYTES
 
@@ -80,7 +79,8 @@ def read(tmp_path_factory):
         paths = [folder / name, folder / "responses"][: len(contents)]
         for path, content in zip(paths, contents, strict=True):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return [pair if splits else pair[:2] for pair in read_pairs(tuple(paths), CorpusSettings(**options))]
+        reading = Reading(tuple(paths), CorpusSettings(**options))
+        return [(post, response, each.split)[: 2 + splits] for each in reading for _, post, response in each.examples()]
 
     return read
 
@@ -223,7 +223,7 @@ def test_the_encoding_is_found_wherever_the_sample_ends(read, encoding, shift):
 
 
 def test_json_on_one_line_may_be_longer_than_the_limit(read):
-    pairs = [("问" * 500, str(at)) for at in range(MAX_CHARACTERS // 100)]
+    pairs = [("问" * 500, f"第{at}次回答") for at in range(MAX_CHARACTERS // 100)]
     assert read("a.json", json.dumps(pairs, ensure_ascii=False)) == pairs
 
 
@@ -234,7 +234,7 @@ REFUSED = [
     ("a.csv", "甲,乙,丙\n丁,戊,己\n", "line 1: it has 3 columns .* corpus.post_column"),
     ("a.csv", "post,reaction\n甲,乙\n", "line 1: the columns .* 'reaction'"),
     ("a.csv", "post,query,reply\n甲,乙,丙\n", "post and query could each be the post"),
-    ("a.csv", "甲,乙\nreply,post\n丙,丁\n", "line 2 looks like the header"),
+    ("a.csv", "你好,好啊\nreply,post\n丙,丁\n", "line 2 looks like the header"),
     ("a.tsv", "1\t甲\n2\t乙\n3\t丙\n4\t丁\n", "only numbers"),
     ("a.csv", "甲,乙\n丙,丁\n戊,己,庚\n", "line 3: it has 3 columns, not 2"),
     ("a.tsv", "甲\t乙\n" * 99 + "丙\t丁\t戊\n", "line 100: it has 3 columns, not 2"),
@@ -254,9 +254,9 @@ REFUSED = [
     ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "old format"),
     ("a.parquet", parquet([{"x": "甲", "y": "乙"}]), "not among 'x', 'y'"),
     ("a.tsv", "甲\t乙\n丙\t" + "丁" * MAX_CHARACTERS, "line 2: it is longer than the limit"),
-    ("a.json", '[\n["' + "甲" * 4 * MAX_CHARACTERS + '", "乙"]]', "line 2: this record is longer than the limit"),
-    ("a.json", "[" * 100_000, "nested deeper"),
-    ("a.jsonl", '{"post": "甲", "response": "乙", "x": ' + "[" * MAX_DEPTH + "]" * MAX_DEPTH + "}", "nested deeper"),
+    ("a.json", '[\n["' + "甲" * 4 * MAX_CHARACTERS + '", "乙"]]', "a record is longer than the limit"),
+    ("a.json", "[" * 100_000, "nested too deep"),
+    ("a.jsonl", '{"post": "甲", "response": "乙", "x": ' + "[" * 100_000 + "]" * 100_000 + "}", "nested too deep"),
 ]
 
 

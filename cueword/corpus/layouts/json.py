@@ -72,6 +72,9 @@ class Json(Layout):
                     for item in chain(first, items):
                         self._since_record = 0
                         yield split, item
+                elif any(map(str.isdigit, key)):  # a dialogue's id
+                    found, self._since_record = True, 0
+                    yield "", [*first, *items]
                 elif key or isinstance(first[0], dict):
                     rest[key] = [*first, *items]
                 else:
@@ -79,22 +82,15 @@ class Json(Layout):
                     raise refusal(self.document, None, cause)
             if rest and not found:
                 self._since_record = 0
-                yield from self._leftovers(rest.get("", rest))
+                yield "", rest.get("", rest)
             else:
                 self.unread.update(key for key, value in rest.items() if isinstance(value, dict | list))
-
-    def _leftovers(self, value: Any) -> Iterator[tuple[str, Any]]:
-        """One record, unless it is lists of turns by id."""
-        by_id = isinstance(value, dict) and len(value) > 2 and not self._is_record(value)
-        if by_id and all(isinstance(turns, list) and any(map(str.isdigit, key)) for key, turns in value.items()):
-            return (("", turns) for turns in value.values())
-        return iter([("", value)])
 
     def _holds_records(self, key: str, first: Any) -> bool:
         """Rather than the turns, or the history, of one record."""
         if is_name_of("history", key) or is_name_of("response", key):
             return False
-        if isinstance(first, dict) and not self._is_record(first):
+        if isinstance(first, dict) and (not self._is_record(first) or (key and {"id", "role"} <= first.keys())):
             return not is_name_of("turns", key) and not first.keys() & SPEAKER_KEYS
         return isinstance(first, dict | list)
 

@@ -15,7 +15,7 @@ _ASKING = ("问", "問", "问题", "問題", "q", "question")
 
 class Transcript(Layout):
     def recognises(self) -> bool:
-        return self.document.suffix not in (".csv", ".tsv") and bool(_speakers(self.document.sample))
+        return self.document.suffix != ".csv" and bool(_speakers(self.document.sample))
 
     def dialogues(self) -> Iterator[Dialogue]:
         """Blank lines part dialogues. In a list of questions and answers that has none, each question starts one."""

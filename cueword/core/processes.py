@@ -1,5 +1,6 @@
 """Other processes of this machine: pools of them, and their end."""
 
+import gc
 import os
 import sys
 import threading
@@ -21,13 +22,21 @@ def worker_pool(count: int) -> Iterator[Executor]:
     """Workers start when the first work comes. Unlike the standard pool's, they do not import the main script."""
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, initializer=end_with_parent, initargs=(os.getpid(),))
+    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),))
     try:
         yield pool
     except BrokenProcessPool:
         raise CuewordError("a worker process died, most likely for lack of memory. Lower runtime.workers") from None
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _start_worker(parent: int) -> None:
+    from tqdm import tqdm
+
+    end_with_parent(parent)
+    gc.set_threshold(100_000)  # as in the stages, for quicker imports
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
 
 
 def while_importing(module: str, work: Callable[[], Result], meanwhile: Callable[[], object] = tuple) -> Result:

@@ -17,7 +17,7 @@ Stamp = dict[str, dict[str, str]]
 
 # These carry, check or show a result, and never decide it. Any other library counts, a plug-in's too.
 _BYSTANDERS = frozenset(
-    "aiohttp distributed dvc dvclive filelock fsspec great_expectations huggingface_hub loky markupsafe openai "  # noqa: SIM905
+    "aiohttp distributed dvc filelock fsspec great_expectations huggingface_hub loky markupsafe openai "  # noqa: SIM905
     "pandas platformdirs psutil pyarrow pydantic rich ruamel safetensors scmrepo srsly tqdm typer".split()
 )
 _BOOKKEEPING = (

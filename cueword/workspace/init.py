@@ -37,7 +37,7 @@ def _write_workspace(folder: Path) -> None:
 
 
 def _commit(folder: Path) -> None:
-    """DVC's experiments and DVCLive need a first commit, even where git has not been told who the user is."""
+    """DVC's experiments need a first commit, even where git has not been told who the user is."""
 
     def git(*arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, encoding="utf-8", errors="replace")

@@ -74,7 +74,7 @@ def test_an_unedited_workspace_comes_out_as_thin_as_a_new_one(old, tmp_path):
 
 
 def test_no_edit_is_lost(old):
-    edit("prefect.yaml", "name: cueword\n", "name: mine\n")
+    edit("prefect.yaml", "set_working_directory:", "set_working_directory:  # mine")
     edit("stages/train.py", "with plain_errors():", "with plain_errors():  # MINE")
     edit("dvc.yaml", "python -m stages.ingest", "nice python -m stages.ingest  # MINE")
     edit("cueword/models/cwdsv.py", "= 200", "= 300  # MINE")
@@ -90,7 +90,7 @@ def test_no_edit_is_lost(old):
     assert found == {*stay, *(f"before-upgrade/{name}" for name in aside)}
     assert all(f"Yours is now before-upgrade/{name}" in said for name in aside)
     assert Path("prefect.yaml").read_text() == template_files()["prefect.yaml"].replace(
-        "name: cueword\n", "name: mine\n", 1
+        "set_working_directory:", "set_working_directory:  # mine", 1
     )
     assert "!/data/held_out/" in Path(".gitignore").read_text() and not Path("cueword").exists()
 
@@ -161,7 +161,7 @@ def test_params_keep_every_value_and_comment(tmp_path, monkeypatch, ending):
         assert before[section] == ({key: values[key] for key in before[section]} if type(values) is dict else values)
     assert read_lineup() == lineup and after.keys() == read_params(ROOT / PARAMS).keys()
     lost = set(re.findall("#.*", text)) - set(re.findall("#.*", migrated))
-    assert len(lost) == 3 and all(re.search("`kind`|weights/MODEL|`helper`", comment) for comment in lost)
+    assert len(lost) == 4 and all(re.search("`kind`|weights/MODEL|`helper`|of `search`", comment) for comment in lost)
     assert not re.search("helper|kind:|start: weights", migrated) and migrated_params() == migrated
 
 

@@ -1,9 +1,11 @@
 """A private copy of the project, in which a flow can build without touching the user's files, index or branch."""
 
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from configobj import ConfigObj
+from dvc.output import Output
 
 from cueword.core.errors import CuewordError
 from cueword.flows.project import Project
@@ -67,3 +69,26 @@ class Checkout(Project):
             cache = {**repo.config["cache"], "dir": repo.cache.local_cache_dir}
             lines = ConfigObj({"core": repo.config["core"], "cache": cache, **remotes}).write()
         (self.root / ".dvc/config.local").write_text("\n".join(lines), encoding="locale")  # as DVC reads it
+
+
+def untracked_inputs(project: Project) -> list[Path]:
+    """The files that stages read, and that neither git nor DVC holds as they are now, so a checkout would lack them."""
+    with open_project(project.root) as repo:
+
+        def paths(items: Iterable[Output]) -> set[Path]:
+            return {Path(item.fs_path).relative_to(repo.root_dir) for item in items if item.is_in_repo}
+
+        made = paths(out for out in repo.index.outs if out.stage.cmd)
+        read = [path for path in paths(repo.index.deps) if not any(each.is_relative_to(path) for each in made)]
+        held = made | paths(out for out in repo.index.outs if not (out.stage.cmd or out.workspace_status()))
+        ignored = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"]
+        files = [Path(name) for name in project.git(*ignored, *map(str, read)).split("\0") if name] if read else []
+        loose = (file for file in files if held.isdisjoint([file, *file.parents]))
+        return [file for file in loose if not repo.dvcignore.is_ignored_file(str(project.root / file))]
+
+
+def copy_files(files: Iterable[Path], source: Path, target: Path) -> None:
+    for file in files:
+        (copy := target / file).parent.mkdir(parents=True, exist_ok=True)
+        copy.unlink(missing_ok=True)  # it may be a link into the cache
+        shutil.copyfile(source / file, copy)

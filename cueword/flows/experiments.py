@@ -10,11 +10,11 @@ from dvc.utils.hydra import apply_overrides
 from prefect import get_run_logger
 
 from cueword.core.errors import CuewordError
-from cueword.core.files import fingerprint
+from cueword.core.files import checksums, fingerprint, remove
 from cueword.core.settings import PARAMS
 from cueword.flows.artifacts import Metrics, read_metrics
 from cueword.flows.building import build_apart
-from cueword.flows.checkout import Checkout
+from cueword.flows.checkout import Checkout, copy_files, untracked_inputs
 from cueword.flows.environment import installed_code
 from cueword.flows.project import Project
 from cueword.flows.steps import step
@@ -31,7 +31,11 @@ class Experiments:
         self.project, self.checkout = project, Checkout(project, "sweep")
         self.head = project.commit_of("HEAD", "an experiment needs a commit to start from")
         self.checkout.reset(self.head, {})
-        self.tree, self.code = self._snapshot(), installed_code()
+        self.tree, self.untracked = self._snapshot(), untracked_inputs(project)
+        self.copies = project.scratch / "sweep-inputs"
+        remove(self.copies)
+        copy_files(self.untracked, project.root, self.copies)
+        self._start = fingerprint(self.tree, checksums(self.copies), installed_code())
 
     def check(self, overrides: Sequence[str]) -> None:
         """Refuse a key that params.yaml lacks."""
@@ -39,7 +43,7 @@ class Experiments:
 
     def run(self, overrides: Sequence[str], jobs: int | None) -> dict[str, Metrics]:
         """By the experiment's name. The same code, files and values give the same, so a stopped sweep resumes."""
-        title, name = " ".join(overrides), f"sweep-{fingerprint(self.tree, self.code, overrides)[:8]}"
+        title, name = " ".join(overrides), f"sweep-{fingerprint(self._start, overrides)[:8]}"
         ref = f"refs/exps/{self.head[:2]}/{self.head[2:]}/{name}"
         if self.project.git("for-each-ref", ref):
             get_run_logger().info("%s has already run, as %s", title, name)
@@ -64,6 +68,7 @@ class Experiments:
         _override(self.checkout.root / PARAMS, overrides)
         self.checkout.mend_locks()
         self.checkout.restore_data()
+        copy_files(self.untracked, self.copies, self.checkout.root)  # git ignores them there too
 
     def _save(self, name: str, title: str, ref: str) -> None:
         self.checkout.git("add", "--all")

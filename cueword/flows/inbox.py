@@ -1,12 +1,11 @@
 """The files that the user puts in data/extra/. They are read and copied, and never changed."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import remove
-from cueword.flows.checkout import Checkout
+from cueword.flows.checkout import Checkout, copy_files
 from cueword.flows.project import Project
 from cueword.flows.steps import step
 from cueword.workspace.repo import open_project
@@ -43,10 +42,8 @@ def version(checkout: Checkout, files: Sequence[str]) -> None:
     """A folder is versioned whole, since git ignores pointers further down."""
     entries = [f"{INBOX}/{name}" for name in dict.fromkeys(file.partition("/")[0] for file in files)]
     for entry in entries:
-        remove(checkout.root / entry)  # it may be a link into the cache
-    for file in files:
-        (copy := checkout.root / INBOX / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(checkout.user.root / INBOX / file, copy)
+        remove(checkout.root / entry)
+    copy_files(map(Path, files), checkout.user.root / INBOX, checkout.root / INBOX)
     checkout.dvc("add", *entries)
 
 

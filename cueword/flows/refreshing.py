@@ -8,7 +8,7 @@ from prefect import get_run_logger
 from cueword.core.files import fingerprint, read_json, write_json
 from cueword.flows import artifacts, inbox, results
 from cueword.flows.building import build_apart
-from cueword.flows.checkout import Checkout
+from cueword.flows.checkout import Checkout, untracked_inputs
 from cueword.flows.environment import installed_code
 from cueword.flows.gate import Rejected, Undecided, apply_gate
 from cueword.flows.project import Project
@@ -34,6 +34,8 @@ class Refresh:
     def warn_of_uncommitted(self) -> None:
         if self.project.git("status", "--porcelain", "--", ".", f":!{inbox.INBOX}", ":!dvc.lock", ":!reports"):
             get_run_logger().warning("Uncommitted changes are left out: this builds %s", self.project.settings.source)
+        if loose := [str(file) for file in untracked_inputs(self.project) if not file.is_relative_to(inbox.INBOX)]:
+            get_run_logger().warning("Left out until you `dvc add` them and commit: %s", ", ".join(loose))
 
     def attempt(self, with_files: bool, drop: Sequence[str] = (), accept: bool = False) -> None:
         """Build, judge and publish. It raises `Rejected` unless the gate passes, or is skipped."""

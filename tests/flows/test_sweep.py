@@ -41,9 +41,21 @@ def test_points_become_experiments_of_the_workspace_and_a_second_sweep_reuses_th
     assert git(root, "for-each-ref", "refs/exps") == refs
 
 
-def test_a_sweep_goes_on_after_dvc_was_stopped_while_writing_its_lock(root):
-    write(root, {".dvc/tmp/flows/sweep/.dvc/tmp/rwlock": ""})
-    assert "| as it is | toy | 1 | 2 |" in sweep(seeds=[2], metrics=["score"])
+def test_a_sweep_reads_the_data_that_dvc_repro_would_and_keeps_it_out_of_git(root):
+    stage = {
+        "cmd": "echo score: $(cat data/extra/*.tsv | wc -l) > m.yaml",
+        "deps": ["data/extra"],
+        "outs": [{"m.yaml": {"cache": False}}],
+    }
+    write(root, {"dvc.yaml": {"stages": {"score": stage}, "metrics": ["m.yaml"]}, "data/extra/added.tsv": "1\n"})
+    with Repo() as repo:
+        repo.add("data/extra/added.tsv")
+    write(root, {".dvc/tmp/flows/sweep/.dvc/tmp/rwlock": ""})  # as when DVC is killed while it writes that
+    for name, lines in [("周一.tsv", 1 + 2), ("added.tsv", 2 + 2)]:
+        write(root, {f"data/extra/{name}": "1\n2\n"})
+        assert f"| 1 | {lines} |" in sweep(seeds=[2], metrics=["score"])
+    saved = git(root, "log", "--glob=refs/exps/*", "--format=", "--name-only", "--", "data/extra").split()
+    assert set(saved) == {"data/extra/.gitkeep", "data/extra/added.tsv.dvc"}
 
 
 def test_a_sweep_scores_the_validation_posts_unless_its_grid_says_otherwise(root):

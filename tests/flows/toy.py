@@ -89,7 +89,7 @@ def task_runs(client, state, count):
 
     def all_ended():
         this_run = FlowRunFilter(id={"any_": [state.state_details.flow_run_id]})
-        runs = {run.name: run for run in client.read_task_runs(flow_run_filter=this_run)}
+        runs = {run.name: run for run in client.read_task_runs(flow_run_filter=this_run) if run.state}
         return sum(run.state.is_final() or run.state.name == "NotReady" for run in runs.values()) == count and runs
 
     return until(all_ended)

@@ -152,7 +152,7 @@ def make_gated_project(root, measured, top=None, **flows):
         "deps": ["data/extra"],
         "outs": ["data/models/toy", *({path: {"cache": False}} for path in REPORTS)],
     }
-    good, bad = (json.loads((measured / each / REPORTS[0]).read_bytes())["s2sa"]["beam5"] for each in ("80", "56"))
+    good, bad = (json.loads((measured / each / "metrics.json").read_bytes())["s2sa"]["beam5"] for each in ("80", "56"))
     margin = round((good[GATED] - bad[GATED]) * 19 / 24, 3)
     params = {"quality": 80, "gate": {"margins": {GATED: margin}}, "flows": flows}
     sections = {"metrics": REPORTS[:1], "artifacts": {"bundles": {"path": "data/models"}}}

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 from dvc.repo import Repo
 
@@ -20,10 +21,12 @@ def test_a_stopped_run_ends_its_stages_and_dvc_goes_on_from_there(tmp_path, monk
     with running(tmp_path, "-m", "pipelines", "reproduce", stderr=subprocess.PIPE, PREFECT_API_URL=server) as run:
         assert any(line.endswith(b"'slow' - at work\n") for line in run.stderr)  # so the log is live
         pid = hanging_pid(tmp_path)
+        family = [process.pid for process in psutil.Process(run.pid).children(recursive=True)]
+        assert pid in family
         os.killpg(run.pid, getattr(signal, name))  # as a terminal does
         run.communicate()
     assert run.returncode != 0
-    until(lambda: not alive(pid))
+    until(lambda: not any(map(alive, family)))
 
     write(tmp_path, {"data/go": ""})
     with Repo() as repo:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import repeat
 
 from cueword.corpus.columns import UnclearError
 from cueword.corpus.rows import Row, filled, find_header
@@ -47,9 +48,10 @@ def delimited_rows(document: Document, separator: str) -> Iterator[Row]:
 
 
 def _rows(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> Iterator[Row]:
-    if not quoted:
-        yield from enumerate((line.split(separator) for line in lines), 1)
-        return
+    return _quoted_rows(lines, separator, strict) if quoted else enumerate(map(str.split, lines, repeat(separator)), 1)
+
+
+def _quoted_rows(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
     ended = (line.replace("\r", " ") + "\n" for line in lines)  # csv would end a row at a lone CR
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
     start = 1

@@ -61,7 +61,7 @@ class Reading:
         for dialogue in chain(sample, dialogues):
             if len(turns := dialogue.turns) < 2 and not dialogue.alternatives:
                 dialogue = Dialogue([*turns, "", ""][:2], id=dialogue.id, split=dialogue.split)
-            if any(map(str.strip, turns)):
+            if turns and (turns[0].strip() or any(map(str.strip, turns))):
                 found = found or any(text.strip() and turns[at - 1].strip() for at, text in dialogue.replies())
                 yield dialogue
         if not found:
@@ -124,8 +124,3 @@ def _guarded(layout: Layout) -> Iterator[Dialogue]:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == code]
         cause = f"{type(error).__name__}: {error}, while reading {layout.document}"
         raise refusal(code, lines[-1] if lines else None, cause) from None
-
-
-def read_pairs(source: Source, settings: CorpusSettings) -> Iterator[tuple[str, str, str]]:
-    for dialogue in Reading(source, settings):
-        yield from ((dialogue.turns[at - 1], text, dialogue.split) for at, text in dialogue.replies())

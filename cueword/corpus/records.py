@@ -138,9 +138,10 @@ class Records:
         if labels and columns.response and _is_list_name(columns.response) and re.match(r"\[|\d", labels[0]):
             remedy = "Keep only the right ones, or rename it if it does not mark them"
             raise UnclearError(f"`{columns.label}` may say which of `{columns.response}` are right. {remedy}")
-        if not any(labels) or any(label and chats.verdict(label) is None for label in labels):
-            self._layout.unread.update([columns.label] if columns.label and any(labels) else [])
-            columns = replace(columns, label=None)  # a class, such as a topic
+        others = sum(1 for label in labels if label and chats.verdict(label) is None)
+        if 2 * others >= sum(map(bool, labels)):  # a class, such as a topic; a few odd labels are refused by their line
+            self._layout.unread.update([columns.label] if columns.label and others else [])
+            columns = replace(columns, label=None)
         asks = plain(columns.post or "") in ("question", "instruction")
         if asks and plain(columns.history or "") == "context" and type(record[columns.history or ""]) is not list:
             columns = replace(columns, history=None)  # a passage to answer from
@@ -249,8 +250,8 @@ def _placed(dialogue: Dialogue, record: dict[str, Any], columns: Columns) -> Dia
 
 def _is_right(label: object, column: str) -> bool:
     if (right := chats.verdict(text := cell_text(label))) is None and text.strip():
-        remedy = "Rename it if it does not mark replies as right or wrong"
-        raise UnclearError(f"`{column}` is {text[:20]!r} here, and only 0 or 1 in the first rows. {remedy}")
+        remedy = "Mend it, or rename the column if it does not mark replies as right or wrong"
+        raise UnclearError(f"`{column}` is {text[:20]!r} here, and 0 or 1 in most rows. {remedy}")
     return right is not False
 
 
@@ -264,11 +265,7 @@ def _is_list_name(name: str) -> bool:
 
 
 def _is_chat(value: Any) -> bool:
-    return (
-        type(value) is list
-        and bool(value)
-        and all(type(turn) is dict and turn.keys() & chats.SPEAKER_KEYS for turn in value)
-    )
+    return type(value) is list and any(type(turn) is dict and turn.keys() & chats.SPEAKER_KEYS for turn in value)
 
 
 def _text_fields(record: dict[str, Any]) -> Iterator[str]:

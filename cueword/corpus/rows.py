@@ -33,7 +33,8 @@ def find_header(rows: Sequence[Row], settings: CorpusSettings) -> tuple[int, Col
     """The header's place in `rows`. Above it are titles: narrower, set off by a gap, or unlike speech."""
     for place, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
         columns = find_columns(tuple(cells), settings)
-        if columns and (not columns.turns or columns.turn or (place == 0 and not is_name_of("post", columns.turns))):
+        surely = place == 0 or any(cell.startswith("[") for _, below in rows[place + 1 : place + 3] for cell in below)
+        if columns and (not columns.turns or columns.turn or (surely and not is_name_of("post", columns.turns))):
             wide = [above for _, above in rows[:place] if len(_used(above)) >= len(_used(cells))]
             if wide and rows[place - 1][0] == line - 1 and (len(wide) > 2 or any(map(junk.is_speech, chain(*wide)))):
                 raise UnclearError(f"this looks like data, but line {line} looks like the header. Move the header up")

@@ -8,7 +8,7 @@ from pathlib import Path
 from cueword.core.errors import CuewordError
 from cueword.corpus.fetch import file_name, is_url
 from cueword.corpus.layouts import LAYOUTS
-from cueword.corpus.reading import Reading, Source, read_pairs
+from cueword.corpus.reading import Reading, Source
 from cueword.corpus.settings import CorpusSettings
 
 _PARALLEL_NAMES = {
@@ -61,10 +61,6 @@ def group_parallel(paths: Sequence[Path]) -> list[Source]:
 def starter_sources() -> list[Source]:
     """The Chinese dialogues of chatterbot-corpus."""
     return folder_sources(Path(str(resources.files("chatterbot_corpus"))) / "data" / "chinese")
-
-
-def starter_pairs() -> Iterator[tuple[str, str, str]]:
-    return (pair for source in starter_sources() for pair in read_pairs(source, CorpusSettings()))
 
 
 def _response_names(path: Path) -> Iterator[Path]:

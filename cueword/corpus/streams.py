@@ -1,5 +1,6 @@
 """From a file, compressed or not, to its text. Faults are told by file and line."""
 
+import codecs
 import io
 import lzma
 import zipfile
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -73,20 +74,13 @@ class Document:
 
     def lines(self) -> Iterator[str]:
         """Without their ends."""
-        newline = "\r" if b"\r" in self.head and b"\n" not in self.head else "\n"  # as Excel for Mac once wrote
-        with self.binary() as file, io.TextIOWrapper(file, self.encoding, self.errors, newline) as text:
-            yield from _lines(text, self, newline)
+        return chain.from_iterable(_lines(self.blocks(), self))
 
     def blocks(self) -> Iterator[str]:
         """The text in pieces of a bounded size, for a layout whose lines may be of any length."""
-        line = 1
-        with self.binary() as file, io.TextIOWrapper(file, self.encoding, self.errors, "") as text:
-            try:
-                while block := text.read(SAMPLE_BYTES // 2):
-                    yield block.replace("\ufeff", "")
-                    line += block.count("\n")
-            except UnicodeError as error:
-                raise _undecodable(self, line, self.encoding, error) from None
+        newline = "\r" if b"\r" in self.head and b"\n" not in self.head else "\n"  # as Excel for Mac once wrote
+        with self.binary() as file:
+            yield from _blocks(cast(io.BufferedIOBase, file), self, self.encoding, self.errors, newline)
 
     def _open(self, magic: bytes) -> AbstractContextManager[IO[bytes]]:
         if magic.startswith(b"PK\x03\x04") and self.suffix not in (".xlsx", ".xlsm"):
@@ -111,14 +105,10 @@ class Document:
                 raise refusal(self, None, f"it cannot be opened ({error}). Unpack it") from None
 
 
-def decoded_lines(file: IO[bytes], name: str, encoding: str = "") -> Iterator[str]:
+def decoded_lines(file: io.BufferedReader, name: str, encoding: str = "") -> Iterator[str]:
     """The lines of a pipe, each as soon as it arrives. The first bytes to arrive tell the encoding."""
-    buffered = cast(io.BufferedReader, file if hasattr(file, "peek") else io.BufferedReader(file))  # type: ignore[type-var]
-    text = io.TextIOWrapper(buffered, encoding or detect_encoding(_whole(buffered.peek())), newline="\n")
-    try:
-        yield from _lines(text, name, "\n")
-    finally:
-        text.detach()  # the pipe is the caller's to close
+    blocks = _blocks(file, name, encoding or detect_encoding(_whole(file.peek())))
+    return chain.from_iterable(_lines(blocks, name))
 
 
 def _whole(start: bytes) -> bytes:
@@ -126,21 +116,36 @@ def _whole(start: bytes) -> bytes:
     return start[: len(start) // 4 * 4] if b"\0" in start else start[: max(map(start.rfind, b'\n\r"')) + 1] or start
 
 
-def _lines(text: io.TextIOWrapper, name: object, newline: str) -> Iterator[str]:
-    number = 1
-    try:
-        while line := text.readline(MAX_CHARACTERS + 2):
-            # A byte-order mark may start any line, since files get joined.
-            if len(line := line.removesuffix("\n").removesuffix("\r").removeprefix("\ufeff")) > MAX_CHARACTERS:
-                cause = f"it is longer than the limit of {MAX_CHARACTERS:,} characters. Put one record on each line"
-                raise refusal(name, number, cause)
-            yield line
-            number += 1
-    except UnicodeError as error:
-        raise _undecodable(name, number, text.encoding, error, newline) from None
+def _blocks(
+    file: io.BufferedIOBase, name: object, encoding: str, errors: str = "strict", newline: str = "\n"
+) -> Iterator[str]:
+    decoder, line = codecs.getincrementaldecoder(encoding)(errors), 1
+    for data in chain(iter(lambda: file.read1(SAMPLE_BYTES // 2), b""), [b""]):
+        fault: UnicodeError | None = None
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeDecodeError as error:
+            text, fault = error.object[: error.start].decode(error.encoding, "ignore"), error
+        except UnicodeError as error:  # UTF-16 with no byte-order mark
+            text, fault = "", error
+        # A byte-order mark may start any line, since files get joined.
+        if text := text.replace("\ufeff", "").replace(newline, "\n"):
+            yield text
+        line += text.count("\n")
+        if fault:
+            raise refusal(name, line, f"this is not {encoding.upper()} text. {_ENCODING_REMEDY}")
 
 
-def _undecodable(name: object, line: int, encoding: str, error: UnicodeError, newline: str = "\n") -> CuewordError:
-    if isinstance(error, UnicodeDecodeError):  # the decoder works ahead of the line being read
-        line += error.object[: error.start].count(newline.encode())
-    return refusal(name, line, f"this is not {encoding.upper()} text. {_ENCODING_REMEDY}")
+def _lines(blocks: Iterator[str], name: object) -> Iterator[list[str]]:
+    """A block's lines at once, which is several times as fast as one by one."""
+    held, number = "", 1
+    for block in blocks:
+        text = held + block
+        *lines, held = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
+        if len(lines[0] if lines else held) > MAX_CHARACTERS:  # no other can be longer than a block
+            cause = f"it is longer than the limit of {MAX_CHARACTERS:,} characters. Put one record on each line"
+            raise refusal(name, number, cause)
+        yield lines
+        number += len(lines)
+    if held:
+        yield [held.removesuffix("\r")]

@@ -94,7 +94,9 @@ def turn_rows(dialogues):
 EVERY_TURN = {
     "dailydialog.txt": lambda ds: lines(marked(d, "__eou__") for d in ds),
     "xdailydialog.txt": lambda ds: lines("__eou__".join(d) + "__eou__\t3\t1 2 1\t0 0 4" for d in ds),
-    "dailydialog.csv": lambda ds: table(("dialog", "act"), *((f"[{' '.join(map(repr, d))}]", "[1 2]") for d in ds)),
+    "dailydialog.csv": lambda ds: table(
+        ("导出", ""), ("dialog", "act"), *((f"[{' '.join(map(repr, d))}]", "[1 2]") for d in ds)
+    ),
     "chatterbot.yml": lambda ds: (
         "categories:\n- chat\nconversations:\n"
         + lines("- " + "\n  ".join(f"- {json.dumps(turn)}" for turn in d) for d in ds)
@@ -252,8 +254,8 @@ def test_wrong_replies_are_left_out_and_counted(reading, column, right, wrong):
 
 
 def test_a_label_that_is_a_class_drops_nothing_and_is_named(reading):
-    source = reading("a.csv", "post,reply,label\n在吗,在,0\n走吗,走,4\n")
-    assert len(examples(source)) == 2 and source.describe().endswith("text left unread in label")
+    source = reading("a.csv", "post,reply,label\n在吗,在,0\n走吗,走,4\n来吗,来,2\n")
+    assert len(examples(source)) == 3 and source.describe().endswith("text left unread in label")
 
 
 def test_it_says_how_it_read_a_file(reading):
@@ -328,6 +330,8 @@ REFUSED = [
     ("a.jsonl", jsonl([{"post": "在吗", "responses": [WRONG, "在"], "label": 1}]), "which of `responses`"),
     ("a.csv", f"post,reply,label\n在吗,{WRONG},0\n", "no pairs.* 1 replies marked as wrong"),
     ("a.csv", "post,reply,label\n" + "在吗,在,1\n" * 1100 + "在吗,在,2\n", "line 1102: `label` is '2'"),
+    ("a.csv", f"post,reply,label\n在吗,{WRONG},0\n在吗,在,1\n走吗,走,#N/A\n", "line 4: `label` is '#N/A'"),
+    ("a.json", "", "empty"),
     ("a.csv", "chat_id,text,reply_to\n1,在吗,\n", "answer one another by id"),
     (
         "a.csv",

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from cueword.core.errors import CuewordError
 from cueword.corpus.reading import Reading
 from cueword.corpus.settings import CorpusSettings
-from cueword.corpus.streams import MAX_CHARACTERS, SAMPLE_BYTES
+from cueword.corpus.streams import MAX_CHARACTERS, SAMPLE_BYTES, decoded_lines
 
 PAIRS = [
     ("明天考试，好紧张", "深呼吸，你可以的"),
@@ -264,3 +264,10 @@ REFUSED = [
 def test_what_is_broken_or_ambiguous_is_refused_by_file_and_line(read, name, content, cause):
     with pytest.raises(CuewordError, match=f"{name}.*{cause}"):
         read(name, content)
+
+
+def test_a_pipes_sound_lines_come_before_the_refusal_of_a_bad_one():
+    lines = decoded_lines(io.BufferedReader(io.BytesIO("早\r\nok\n".encode() + b"\xff\n")), "standard input")
+    assert [next(lines), next(lines)] == ["早", "ok"]
+    with pytest.raises(CuewordError, match="standard input, line 3: this is not UTF-8"):
+        next(lines)

@@ -17,6 +17,6 @@ class EmpatheticDialogues(Layout):
         rows = (
             (number, dict(zip(_HEADER, (cell.replace("_comma_", ",") for cell in line.split(",")), strict=False)))
             for number, line in enumerate(self.document.lines(), 1)
-            if line.strip() and not line.startswith("conv_id,")
+            if line.strip(", ") and not line.startswith("conv_id,")
         )
         return Records(self).dialogues(rows)

@@ -119,7 +119,9 @@ class Json(Layout):
         except ijson.JSONError as error:
             if not by_line:
                 raise
-            cause = "the file is cut short" if "EOF" in str(error) else str(error).partition("\n")[0].rstrip(".")
+            cause = (
+                "the file is empty or cut short" if "EOF" in str(error) else str(error).partition("\n")[0].rstrip(".")
+            )
             raise refusal(self.document, line, invalid(cause)) from None
         yield events
 

@@ -23,7 +23,7 @@ class JsonLines(Layout):
         if not is_json(self.document):
             return False
         start = "".join(islice(self.document.blocks(), 4))
-        first, _, rest = start.strip().replace("\r", "\n").partition("\n")
+        first, _, rest = start.strip().partition("\n")
         if self.document.suffix in (".jsonl", ".ndjson"):
             return first.strip() not in ("[", "{")
         with suppress(ValueError, RecursionError):

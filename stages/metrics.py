@@ -14,18 +14,8 @@ from cueword.evaluation.ratings.coverage import rate
 from cueword.evaluation.reports import describe, signature_file
 from cueword.evaluation.scores import ScoreStore, rounded, to_text
 from cueword.evaluation.significance import SignificanceSettings, significance
-from cueword.workspace.metrics import metrics_in_use, read_runs
+from cueword.workspace.metrics import SCORES, measure, metrics_in_use, read_runs
 from cueword.workspace.stage import stage
-
-SCORES = Path("data/scores")
-
-
-@plugin_errors()
-def measure(names: list[str]) -> None:
-    metrics = [metric for metric in metrics_in_use().values() if metric.name in names]
-    store = ScoreStore(SCORES, read_runs(), metrics)
-    for metric in metrics:
-        store.measure(metric)
 
 
 @plugin_errors()

@@ -9,7 +9,10 @@ from cueword.evaluation.metric import Direction, Metric
 from cueword.evaluation.metrics import METRICS
 from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.runs import Evaluation, read_evaluation
+from cueword.evaluation.scores import ScoreStore
 from cueword.workspace.lineup import read_lineup
+
+SCORES = Path("data/scores")
 
 
 def read_runs() -> Evaluation:
@@ -41,3 +44,12 @@ def load_metrics(entry: str) -> list[Metric]:
             raise CuewordError(f"metrics: {entry} must define score")
         validate(metric.better, Direction, f"metrics: {entry}.better")  # type: ignore[arg-type]
     return family
+
+
+def measure(names: list[str]) -> None:
+    """It takes names and reads the rest itself, so that it can run in another process."""
+    with plugin_errors():
+        metrics = [metric for metric in metrics_in_use().values() if metric.name in names]
+        store = ScoreStore(SCORES, read_runs(), metrics)
+        for metric in metrics:
+            store.measure(metric)

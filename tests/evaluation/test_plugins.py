@@ -1,6 +1,7 @@
 """A metric of the user's own: one file in plugins/ and one line in params.yaml."""
 
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, read_json, write_text
 from cueword.core.tables import read_table
 from cueword.evaluation import plugins
+from cueword.workspace.pin import PIN, installed_version
 from stages import metrics, report
 from tests.evaluation import synthetic
-from tests.tiny_project import ROOT, editing_params
+from tests.tiny_project import ROOT, editing_params, run
 
 SOURCE = """
 import os
@@ -101,6 +103,18 @@ def test_a_slow_one_runs_on_dask_workers_in_another_folder_as_it_is_now(said, tm
         assert plug_in(slow.replace(SCORE, f"return os.getpid() != {os.getpid()}"))["s2sa"]["mine"] == 1
         with pytest.raises(CuewordError, match=r"mine\.py, line 9, in score: ZeroDivisionError"):
             plug_in(slow.replace(SCORE, "return 1 / 0"))
+
+
+def test_a_slow_one_runs_on_local_workers_when_the_stage_is_run_as_dvc_runs_it(tmp_path, monkeypatch):
+    *_, said = synthetic.write_inputs(tmp_path, {"s2sa": 0.5}, posts=plugins.SHARD_EXAMPLES + 1)
+    monkeypatch.chdir(tmp_path)
+    write_text(PIN, str(installed_version()))
+    write_text(Path("plugins/mine.py"), SOURCE + "    slow = True\n")
+    with editing_params() as params:
+        params |= {"metrics": ["echo_rate", "plugins.mine:Mine"], "runtime": {"workers": 2}}
+    run(sys.executable, "-m", "stages.metrics")
+    found = read_json(Path("reports/metrics.json"))["s2sa"]["beam5"]
+    assert found == pytest.approx({"echo_rate": 0, "mine": np.mean(list(map(len, said["s2sa"])))}, 1e-5)
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ class VectorExtrema(Embedding):
 
     def rows(self, words: Array) -> Array:
         high, low = words.max(0, keepdims=True), words.min(0, keepdims=True)
-        return np.where(high > -low, high, low)
+        return np.asarray(np.where(high > -low, high, low))
 
 
 class GreedyMatching(Embedding):

@@ -77,9 +77,9 @@ class Endpoint:
         self._turn, self._last_sent = threading.Lock(), float("-inf")
 
     def try_out(self) -> str:
-        """The answer to the trial, which is never cached."""
+        """The answer to the trial, which is never cached. It gives up soon, since the user is waiting to start."""
         with self._client() as client:
-            return self._complete(client, self._trial)
+            return self._complete(client.with_options(max_retries=min(self._settings.retries, 1)), self._trial)
 
     def ask(self, requests: Sequence[Request], read: Callable[[str], Any], cache: Path) -> list[Any]:
         """`read` of each answer. The cache holds that, as JSON, under a hash of the request, and nothing else."""

@@ -136,6 +136,13 @@ def test_the_signature_holds_what_decides_the_grades(monkeypatch):
     assert signature() != usual
 
 
+def test_the_first_check_gives_up_soon_and_borrows_no_key(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "foreign")
+    with chat_server(lambda _: (503, "loading", {})) as server, pytest.raises(CuewordError, match="status 503"):
+        [metric.prepare() for metric in family(server)]
+    assert len(server.seen) == 2 and "authorization" not in json.dumps(server.seen).lower()
+
+
 def test_a_model_that_cannot_keep_the_format_fails_before_any_work():
     with chat_server(lambda _: BEST) as server:
         for metric in family(server):

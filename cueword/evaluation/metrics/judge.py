@@ -60,7 +60,7 @@ class JudgeSettings(EndpointSettings):
 
 class Judge(Metric):
     better: Direction = "higher"
-    bounds, group, digits = (0, 1), "LLM judge (model-labelled)", 2
+    bounds, group, digits = (0.0, 1.0), "LLM judge (model-labelled)", 2
 
     def __init__(self, settings: JudgeSettings, name: str, label: str, description: str, *questions: str) -> None:
         self.name, self.label, self.description = f"judge_{name}", label, description
@@ -110,7 +110,7 @@ class Judge(Metric):
 
 
 class Unreadable(Judge):
-    better, bounds, tested, digits = "lower", Metric.bounds, False, 0
+    better, bounds, tested, digits = "neither", Metric.bounds, False, 0
 
     def prepare(self) -> None:
         if not read_grades(_endpoint(self.settings).try_out()):

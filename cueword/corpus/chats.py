@@ -26,9 +26,12 @@ _ROLES = {
     }.items()
     for name in names.split()
 }
-_VERDICTS = dict.fromkeys(("1", "1.0", "true", "yes", "correct", "right", "good", "chosen", "正确", "对", "是"), True)
-_VERDICTS |= dict.fromkeys(("0", "0.0", "-1", "false", "no", "incorrect", "wrong", "bad", "rejected"), False)
-_VERDICTS |= dict.fromkeys(("错误", "错", "否"), False)
+_VERDICTS: dict[object, bool] = dict.fromkeys(
+    (1, *["true", "yes", "correct", "right", "good", "chosen", "正确", "对", "是"]), True
+)
+_VERDICTS |= dict.fromkeys(
+    (0, -1, *["false", "no", "incorrect", "wrong", "bad", "rejected", "错误", "错", "否"]), False
+)
 _UNSPOKEN_PART = re.compile("reason|think|thought|tool|function")
 _TAGS = "think|thinking|thought|reasoning|tool_call|tool_response|function_calls"
 # A chat template may supply the opening tag, and a length limit may cut off the closing one.
@@ -139,7 +142,11 @@ def cell_text(value: object) -> str:
 
 def verdict(label: object) -> bool | None:
     """Whether a label marks a reply as right. None if it is some other kind of label."""
-    return _VERDICTS.get(str(label).strip().lower())
+    text = str(label).strip().lower()
+    try:
+        return _VERDICTS.get(float(text.replace(",", ".")))
+    except ValueError:
+        return _VERDICTS.get(text)
 
 
 def _speech(turn: Any) -> str | None:

@@ -9,6 +9,8 @@ from typer.testing import CliRunner
 
 from cueword.cli.main import app
 from cueword.core.errors import CuewordError
+from cueword.corpus.ingestion import corpus_readings
+from cueword.corpus.settings import CorpusSettings
 
 
 @pytest.fixture
@@ -35,6 +37,8 @@ def test_the_manuals_layout_works(pairs):
         {"context": ["下雨了"], "post": "带伞吧", "response": "好"},
     ]
     assert "layout plugins.arrows:Arrows" in run.stderr
+    [(ingested, _)] = corpus_readings(CorpusSettings(files=("a.txt",), layout="plugins.arrows:Arrows"), Path())
+    assert [dialogue.turns for dialogue in ingested] == [["下雨了", "带伞吧", "好"]]
 
 
 @pytest.mark.parametrize(

@@ -245,7 +245,13 @@ def test_alpacas_input_completes_its_instruction(reading):
 
 @pytest.mark.parametrize(
     ("column", "right", "wrong"),
-    [("label", 1, 0), ("Label", 1, -1), ("is_best", "1", "0"), ("correct", "TRUE", "FALSE"), ("标签", "正确", "错误")],
+    [
+        ("label", 1, 0),
+        ("Label", 1, -1),
+        ("is_best", "1,0", "0,0"),
+        ("correct", "TRUE", "FALSE"),
+        ("标签", "正确", "错误"),
+    ],
 )
 def test_wrong_replies_are_left_out_and_counted(reading, column, right, wrong):
     source = reading("a.csv", table(("问题", "回答", column), ("在吗", WRONG, wrong), ("在吗", "在", right)))

@@ -114,7 +114,8 @@ _FORMAT_1_COLUMNS = {
 
 
 def _descriptions_of_format_1(signature: Mapping[str, Any]) -> dict[str, Description]:
-    found, signature = {}, {**signature, "bleu": "case:mixed|tok:zh|smooth:exp"}
+    signature = {**signature, "bleu": "case:mixed|tok:zh|smooth:exp"}
+    found: dict[str, Description] = {}
     for names, (better, test, parts, defined) in _FORMAT_1.items():
         own = {part: signature.get(part) for part in ("test_set", *parts.split())}
         found |= dict.fromkeys(
@@ -130,5 +131,6 @@ def _scores_of_format_1(text: str) -> pd.DataFrame:
     added |= {"mean_idf.tokens": table["tokens"], "mean_vocabulary.steps": table["steps"]}
     if "ratings" in table:
         means = {name: table[f"{name}_sum"] / table["ratings"] for name in ("sensibleness", "specificity")}
-        added |= {name: mean.map(rounded) for name, mean in (means | {"ssa": sum(means.values()) / 2}).items()}
+        means["ssa"] = (means["sensibleness"] + means["specificity"]) / 2
+        added |= {name: mean.map(rounded) for name, mean in means.items()}
     return table.assign(**added)

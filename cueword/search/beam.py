@@ -29,10 +29,10 @@ def beam_search(
         beam = beam.next_step()
         for stage in model.stages:
             latest = Latest(beam.paths[:, -1, TOKEN], beam.paths[:, -1, CUE], beam.live, ceilings)
-            state, choice = model.step(state, stage, latest)
+            state, distribution = model.step(state, stage, latest)
             if (step, stage) == (0, sampler.opening_stage):
-                choice = constraints.opening(choice)
-            beam, parents = _branch(beam, stage, choice, constraints, width, sampler)
+                distribution = constraints.opening(distribution)
+            beam, parents = _branch(beam, stage, distribution, constraints, width, sampler)
             state = model.reorder(state, parents)
         finished.add(beam)
         beam = beam.without_ended
@@ -53,11 +53,11 @@ def _is_time_to_look(beam: Beam, step: int) -> bool:
 
 
 def _branch(
-    beam: Beam, stage: Stage, choice: Distribution, constraints: Constraints, width: int, sampler: Sampler
+    beam: Beam, stage: Stage, distribution: Distribution, constraints: Constraints, width: int, sampler: Sampler
 ) -> tuple[Beam, Tensor]:
     """Extend every hypothesis by one choice, and keep each post's best. Also gives their parents' places."""
     step = beam.paths.shape[1] - 2
-    allowed = constraints.candidates(stage, choice, beam.paths, sampler.needs(step, stage, width))
+    allowed = constraints.candidates(stage, distribution, beam.paths, sampler.needs(step, stage, width))
     log_probs, ids = sampler.narrow(step, stage, allowed)
 
     totals = (beam.log_probs.view(-1, 1) + log_probs).view(len(beam.posts), -1)
@@ -69,7 +69,7 @@ def _branch(
     paths = beam.paths.index_select(0, parents.view(-1))
     paths[:, -1, TOKEN if stage == "token" else CUE] = ids.take(best).view(-1)
     if stage == "token":
-        paths[:, -1, SIZE] = choice.sizes.take(parents).view(-1)
+        paths[:, -1, SIZE] = distribution.sizes.take(parents).view(-1)
         if constraints.forced:
             paths[:, -1, FORCED] = constraints.forced.progress(paths)
     return Beam(beam.posts, totals, paths), parents

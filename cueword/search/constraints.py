@@ -58,18 +58,18 @@ class Constraints:
         self._cues_come_once = says_cues and settings.block_ngram == 1
         self._commonest = torch.tensor(permitted[: settings.min_length], device=device)
 
-    def opening(self, choice: Distribution) -> Distribution:
+    def opening(self, distribution: Distribution) -> Distribution:
         """The first choice, in proportion to p(opening | post) / p̄(opening) ** opening_discount."""
         if self._usual_openings is None or not self.settings.opening_discount:
-            return choice
-        return choice.tilted(-self.settings.opening_discount * self._usual_openings)
+            return distribution
+        return distribution.tilted(-self.settings.opening_discount * self._usual_openings)
 
-    def candidates(self, stage: Stage, choice: Distribution, paths: Tensor, count: int) -> Candidates:
+    def candidates(self, stage: Stage, distribution: Distribution, paths: Tensor, count: int) -> Candidates:
         """At least the `count` likeliest ids that each hypothesis may choose, where it has so many."""
         banned = self._not_now(stage, paths)
         spares = int((banned != NOTHING).sum(1).max()) if on_host(banned) else banned.shape[1]
         early_cue = stage == "cue" and paths.shape[1] - 2 < self.settings.min_length
-        found = Candidates(*choice.top(count + spares, self._no_early_cue if early_cue else self.never[stage]))
+        found = Candidates(*distribution.top(count + spares, self._no_early_cue if early_cue else self.never[stage]))
         found = self._without(found, banned)
         if not self.forced:
             return found

@@ -17,15 +17,15 @@ _POSTS, _POSTS_AT_ONCE = 2000, 100
 _FLOOR = 1e-9  # so that an opening which no post was offered gains a finite amount
 
 
-def opening_choice(model: Method, posts: Ragged) -> Distribution:
+def opening_distribution(model: Method, posts: Ragged) -> Distribution:
     state = model.start(Posts.pad(posts, model.device))
     start = cues = torch.full((len(posts),), EOS, device=model.device)
     for stage in model.stages:
-        state, choice = model.step(state, stage, Latest(start, cues, start == EOS))
+        state, distribution = model.step(state, stage, Latest(start, cues, start == EOS))
         if stage == model.opening_stage:
             break
-        cues = choice.top(1, _nothing_banned(model))[1][:, 0]  # S2SA-PMI's, which is certain
-    return choice
+        cues = distribution.top(1, _nothing_banned(model))[1][:, 0]  # S2SA-PMI's, which is certain
+    return distribution
 
 
 def sampled_rows(count: int) -> Integers:
@@ -39,8 +39,8 @@ def usual_openings(model: Method, posts: Ragged) -> Tensor:
     rows = rows[posts.lengths[rows].argsort(kind="stable")]
     total = torch.zeros(model.size, device=model.device)
     for start in range(0, len(rows), _POSTS_AT_ONCE):
-        choice = opening_choice(model, posts.take(rows[start : start + _POSTS_AT_ONCE]))
-        log_probs, ids = choice.top(model.size, _nothing_banned(model))
+        distribution = opening_distribution(model, posts.take(rows[start : start + _POSTS_AT_ONCE]))
+        log_probs, ids = distribution.top(model.size, _nothing_banned(model))
         total.index_add_(0, ids.flatten(), log_probs.exp().flatten())
     return (total / len(rows)).clamp(min=_FLOOR).log()
 

@@ -18,7 +18,7 @@ from cueword.search.batching import in_batches, logit_cells
 from cueword.search.beam import beam_search
 from cueword.search.constraints import Constraints
 from cueword.search.hypotheses import Hypothesis, best_first
-from cueword.search.openings import opening_choice
+from cueword.search.openings import opening_distribution
 from cueword.search.reranking import rerank
 from cueword.search.sampling import Attempt, Sampler
 from cueword.search.settings import MAX_BEAM, SearchSettings
@@ -73,8 +73,8 @@ class Responder:
         unwanted = self._constraints.never["cue"] | ~torch.tensor(self.vocabulary.whole, device=device)
 
         def likeliest(sources: list[Ids]) -> list[list[tuple[int, float]]]:
-            choice = self._constraints.opening(opening_choice(self.model, Ragged.from_lists(sources)))
-            log_probs, ids = choice.top(count, unwanted)
+            distribution = self._constraints.opening(opening_distribution(self.model, Ragged.from_lists(sources)))
+            log_probs, ids = distribution.top(count, unwanted)
             rows = map(zip, ids.tolist(), log_probs.exp().tolist())
             return [[(cue, chance) for cue, chance in row if chance] for row in rows]
 

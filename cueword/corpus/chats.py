@@ -26,12 +26,9 @@ _ROLES = {
     }.items()
     for name in names.split()
 }
-_VERDICTS: dict[object, bool] = dict.fromkeys(
-    (1, *["true", "yes", "correct", "right", "good", "chosen", "正确", "对", "是"]), True
-)
-_VERDICTS |= dict.fromkeys(
-    (0, -1, *["false", "no", "incorrect", "wrong", "bad", "rejected", "错误", "错", "否"]), False
-)
+_RIGHT = (1, "true", "yes", "correct", "right", "good", "chosen", "正确", "对", "是")
+_WRONG = (0, -1, "false", "no", "incorrect", "wrong", "bad", "rejected", "错误", "错", "否")
+_VERDICTS = dict.fromkeys(_RIGHT, True) | dict.fromkeys(_WRONG, False)
 _UNSPOKEN_PART = re.compile("reason|think|thought|tool|function")
 _TAGS = "think|thinking|thought|reasoning|tool_call|tool_response|function_calls"
 # A chat template may supply the opening tag, and a length limit may cut off the closing one.

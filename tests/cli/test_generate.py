@@ -46,7 +46,8 @@ def test_every_line_gets_one_response_whatever_it_holds(generate, finished_proje
 
 def test_json_of_a_file_as_windows_saves_it(generate, tmp_path):
     (tmp_path / "posts").write_bytes("我在山买茶\r\n\r\n我在海买酒\r\n".encode("gb18030"))
-    records = [json.loads(line) for line in generate("--input", tmp_path / "posts", "--json").splitlines()]
+    printed = generate("--input", tmp_path / "posts", "--json", "--encoding", "gb18030")  # too short to tell
+    records = [json.loads(line) for line in printed.splitlines()]
     assert [record["post"] for record in records] == ["我在山买茶", "", "我在海买酒"]
     for record in records:
         assert list(record) == ["post", "response", "tokens", "cues", "score"]

@@ -5,11 +5,12 @@ import pyarrow as pa
 import torch
 
 from cueword.core.tables import write_table
+from cueword.corpus.turns import turns_schema
 from cueword.models.batch import Examples
 from cueword.models.storage import build_model
 from cueword.text.arrays import TABLES, save_arrays
 from cueword.text.cues import cue_labels
-from cueword.text.ragged import Ragged
+from cueword.text.ragged import ID_LIST, Ragged
 from cueword.text.vocabulary import VOCABULARY_SCHEMA, Vocabulary
 
 CPU = torch.device("cpu")
@@ -63,15 +64,29 @@ def whole_batch(posts, responses, kind="cwdsv"):
     return examples(posts, responses, kind).batch(np.arange(len(posts)), CPU)
 
 
-def write_ids(ids, labels, kind, size, posts, train, valid):
-    for folder in (ids, labels):
-        folder.mkdir(parents=True, exist_ok=True)
-    for split, responses in (("train", train), ("valid", valid)):
-        pairs = examples(posts[: len(responses)], responses, kind)
-        sides = {"post": pairs.posts.to_arrow(), "response": pairs.responses.to_arrow()}
-        write_table(ids / f"{split}.parquet", pa.table(sides))
-        write_table(labels / f"{split}.parquet", pa.table({"cues": pairs.cues.to_arrow()}))
+def write_split(path, dialogues):
+    """Each dialogue is a list of turns, of which the last is the response."""
+    turns, responses = [], []
+    for number, (*earlier, response) in enumerate(dialogues):
+        for place, turn in enumerate(earlier):
+            turns.append((turn, len(turns) - 1 if place else -1, None, False))
+        responses.append((response, len(turns) - 1, f"p{number}", False))
+    write_table(path, pa.table(list(zip(*turns, *responses, strict=True)), schema=turns_schema(ID_LIST)))
+
+
+def write_ids(ids, size, posts, train, valid, contexts=None):
+    ids.mkdir(parents=True, exist_ok=True)
+    for split, responses in (("train", train), ("valid", valid), ("test", valid[:5])):
+        rows = zip(contexts or [[]] * len(posts), posts, responses, strict=False)
+        write_split(ids / f"{split}.parquet", [[*context, post, response] for context, post, response in rows])
     write_table(ids / "vocabulary.parquet", vocabulary(size).table)
+
+
+def write_labels(labels, kind, size, posts, train, valid):
+    labels.mkdir(parents=True, exist_ok=True)
+    for split, responses in (("train", train), ("valid", valid)):
+        cues = examples(posts[: len(responses)], responses, kind).cues
+        write_table(labels / f"{split}.parquet", pa.table({"cues": cues.to_arrow()}))
     if fixed := tables(kind, size):
         save_arrays({name: table.numpy() for name, table in fixed.items()}, labels / TABLES)
 

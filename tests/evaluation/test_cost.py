@@ -14,10 +14,17 @@ def test_counts_worked_out_by_hand():
     assert (counter.flops, counter.activations) == (2 * 3 * 5 * 7 + 21 + 21, 21 + 21 + 3)
 
 
-def test_an_unknown_operation_is_not_counted_as_free():
-    values = torch.ones(3)
-    with pytest.raises(NotImplementedError, match="erf"), CostCounter():
-        values.erf()
+def test_an_unknown_operation_gives_no_cost_and_is_named(capsys):
+    assert decoding_cost(lambda *_: torch.ones(3).cumprod(0), [[5]], 1) is None
+    assert "cumprod" in capsys.readouterr().err
+
+
+def test_fused_attention_is_counted():
+    steps, width = 9, 64
+    layer, inputs = torch.nn.MultiheadAttention(width, 4, batch_first=True).eval(), torch.ones(1, steps, width)
+    attend = torch.inference_mode()(lambda *_: layer(inputs, inputs, inputs, need_weights=False))
+    products = 2 * (4 * steps * width**2 + 2 * steps**2 * width)
+    assert products < decoding_cost(attend, [[5]], 1)["flops"] < 1.03 * products
 
 
 def cost(kind, size, steps, **network):

@@ -140,3 +140,9 @@ def test_biases_start_where_the_loss_of_a_model_that_has_nothing_else_is_level(k
     assert steepest() > 0.05
     model.init_biases(pairs)
     assert steepest() < 0.001  # not 0, since counts are smoothed
+
+
+def test_the_pmi_cue_comes_from_the_post_and_not_from_earlier_turns():
+    model = toys.model("s2sa_pmi", 30)  # its table chooses the highest id
+    batch = toys.whole_batch([[29, EOS, 28, EOS, 4, 7], [9], [20, EOS]], [[3]] * 3)
+    assert model.start(batch.posts).per_post[0].tolist() == [7, 9, 2]

@@ -2,23 +2,25 @@ import itertools
 import multiprocessing
 import os
 import signal
-import time
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from cueword.training.sitting import Observer, Sitting
-from cueword.training.team import Team
+import torch
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
 from cueword.core.resuming import resume_folder
-from cueword.models.kinds import KINDS, load_model
+from cueword.models.storage import load_model
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
 from cueword.training import checkpoint
 from cueword.training.batches import pair_log_probs, shuffled_batches
+from cueword.training.callbacks import Callback, Printer
+from cueword.training.distributed import ProcessGroup
 from cueword.training.job import Job, Recipe
+from cueword.training.loop import Run
 from cueword.training.settings import TrainingSettings
 from tests import toys
 
@@ -27,27 +29,34 @@ POSTS = [[2 + index, 30 - index, 20 + index] for index in range(12)]
 RESPONSES = [[39 - index, 2 + index % 5, 10 + index, 3][: 2 + index % 3] for index in range(12)]
 
 
-def make_job(folder, kind="cwdsv", network=None, valid=RESPONSES, posts=POSTS, train=RESPONSES, **training):
-    toys.write_ids(folder / "ids", folder / "labels", kind, SIZE, posts, train, valid)
+def make_job(
+    folder, kind="cwdsv", network=None, valid=RESPONSES, posts=POSTS, train=RESPONSES, contexts=None, **training
+):
+    toys.write_ids(folder / "ids", SIZE, posts, train, valid, contexts)
+    toys.write_labels(folder / "labels", kind, SIZE, posts, train, valid)
     toys.write_embeddings(folder / "start")
-    settings = KINDS[kind].Settings(**{"embedding": 24, "hidden": 32} | (network or {}))
+    settings = {"backbone": "recurrent", "embedding": 24, "hidden": 32} | (network or {})
     training = TrainingSettings(**{"batch_size": 4, "learning_rate": 0.02, "max_epochs": 4} | training)
-    return Job(Recipe(kind, "embeddings", settings, training), folder / "ids", folder / "labels", folder / "start")
+    return Job("toy", Recipe(kind, settings, training), folder / "ids", folder / "labels", folder / "start")
 
 
-def run(job, folder, observer=None, **sitting):
+def run(job, folder, callback=None, **limits):
     (folder / "resume").mkdir(parents=True, exist_ok=True)
-    finished = job.run(
-        Sitting(folder / "resume", Team(toys.CPU), observer or Observer(), **sitting), folder / "weights"
-    )
+    group = ProcessGroup(toys.CPU)
+    finished = job.train(Run(folder / "resume", group, callback or Callback(), **limits), folder / "weights")
     return finished and {path.name: path.read_bytes() for path in (folder / "weights").iterdir()}
+
+
+def answers(folder, sources):
+    respond = Responder(load_model(folder / "weights", toys.CPU), toys.vocabulary(SIZE), SearchSettings(beam=1))
+    return [best.ids for best, *_ in respond(sources)]
 
 
 def with_training(job, **changes):
     return replace(job, recipe=replace(job.recipe, training=replace(job.recipe.training, **changes)))
 
 
-class Steps(Observer):
+class Steps(Callback):
     def __init__(self, fail_at=None):
         self.count, self.fail_at = 0, fail_at
 
@@ -74,16 +83,14 @@ MEMORISE = {"batch_size": 12, "max_epochs": 90, "patience": 90, "decay": 1.0}
 def test_each_model_memorises_a_tiny_corpus(tmp_path, kind, network):
     run(make_job(tmp_path, kind, network, **MEMORISE), tmp_path)
     posts, responses = (RESPONSES, POSTS) if network.get("reverse") else (POSTS, RESPONSES)
-    respond = Responder(load_model(tmp_path / "weights", toys.CPU), toys.vocabulary(SIZE), SearchSettings(beam=1))
-    assert [best.ids for best, *_ in respond(posts)] == responses
+    assert answers(tmp_path, posts) == responses
 
 
 def test_dvs2s_starts_from_s2sa_and_memorises_within_four_content_words(tmp_path):
     run(make_job(tmp_path / "s2sa", "s2sa", **MEMORISE), tmp_path / "s2sa")
     job = make_job(tmp_path, "dvs2s", {"content_words": 4, "predictor_epochs": 80}, **MEMORISE | {"max_epochs": 10})
     run(replace(job, start=tmp_path / "s2sa/weights"), tmp_path)
-    respond = Responder(load_model(tmp_path / "weights", toys.CPU), toys.vocabulary(SIZE), SearchSettings(beam=1))
-    assert [best.ids for best, *_ in respond(POSTS)] == RESPONSES
+    assert answers(tmp_path, POSTS) == RESPONSES
     recalls = [record["recall"] for record in read_json(tmp_path / "weights/history.json")]
     assert recalls[0] < 0.5 and recalls[-1] == 1
 
@@ -108,7 +115,9 @@ def test_an_epoch_has_each_pair_once_in_an_order_of_its_own():
 
 @pytest.mark.parametrize(("kind", "network"), [("cwdsv", {}), ("dvs2s", {"content_words": 5, "predictor_epochs": 2})])
 def test_a_run_stopped_after_any_step_ends_with_the_same_bytes(tmp_path, kind, network):
-    job = make_job(tmp_path, kind, network, valid=RESPONSES[::-1], max_epochs=4, patience=3, learning_rate=0.05)
+    job = make_job(
+        tmp_path, kind, network, valid=RESPONSES[:8] + RESPONSES[:4], max_epochs=4, patience=3, learning_rate=0.05
+    )
     unbroken = run(job, tmp_path / "unbroken", whole := Steps())
     for stop in range(1, whole.count + 1):
         folder = tmp_path / str(stop)
@@ -136,7 +145,7 @@ def run_until_killed(job, folder, nth_write):
 def test_sigkill_during_a_checkpoint_write_loses_one_step(tmp_path):
     # Large enough for torch to spread its sums over threads, where a racing one would show.
     posts, responses = toys.texts(600, SIZE, 12), toys.texts(600, SIZE, 12, seed=1)
-    job = make_job(tmp_path, network={"hidden": 96}, posts=posts, train=responses, batch_size=100, max_epochs=2)
+    job = make_job(tmp_path, "cwdsv", {"hidden": 96}, responses[:50], posts, responses, batch_size=100, max_epochs=2)
     process = multiprocessing.get_context("spawn").Process(target=run_until_killed, args=(job, tmp_path, 9))
     process.start()
     process.join()
@@ -165,19 +174,17 @@ def test_lowering_the_epoch_limit_to_a_finished_epoch_ends_the_run_there(tmp_pat
     assert none.count == 0
 
 
-def test_a_time_budget_saves_the_weights_and_the_run_can_go_on(tmp_path):
-    class Slow(Steps):
-        def stepped(self, *arguments):
-            super().stepped(*arguments)
-            time.sleep(0.3)
-
+def test_a_time_budget_saves_unfinished_weights_and_the_run_says_that_it_goes_on(tmp_path, capsys):
     job = make_job(tmp_path)
-    assert run(job, tmp_path, Slow(), budget_seconds=0.5) is False
+    assert run(job, tmp_path, Printer("toy"), budget_seconds=0) is False
     assert load_model(tmp_path / "weights", toys.CPU).size == SIZE
-    assert run(job, tmp_path) == run(job, tmp_path / "unbroken")
+    assert read_json(tmp_path / "weights/training.json")["finished"] is False
+    assert "resuming" not in capsys.readouterr().out
+    assert run(job, tmp_path, Printer("toy")) == run(job, tmp_path / "unbroken")
+    assert "toy: resuming from the checkpoint at main epoch 1, step 1" in capsys.readouterr().out
 
 
-def test_other_parameters_data_or_code_never_share_a_checkpoint(tmp_path, monkeypatch):
+def test_other_parameters_data_or_code_never_share_a_checkpoint(tmp_path):
     def folder(job):
         return resume_folder(tmp_path / "resume", job.fingerprint())
 
@@ -185,10 +192,56 @@ def test_other_parameters_data_or_code_never_share_a_checkpoint(tmp_path, monkey
     assert folder(job) == folder(make_job(tmp_path / "same"))
     folders = [folder(job), folder(with_training(job, learning_rate=0.01)), folder(with_training(job, patience=9))]
     folders.append(folder(make_job(tmp_path / "b", train=RESPONSES[::-1])))
-    (edited := tmp_path / "checkpoint.py").write_text("# edited")
-    monkeypatch.setattr(checkpoint, "__file__", str(edited))
-    assert len({*folders, folder(job)}) == 5
+    edited = replace(job)
+    vars(edited)["stamp"] = {"code": job.stamp["code"] | {"cueword.training.loop": "edited"}}
+    assert len({*folders, folder(edited)}) == 5
     assert len(list((tmp_path / "resume").iterdir())) == 3
+
+
+@pytest.mark.parametrize("kind", ["s2sa", "cwdsv"])
+def test_a_model_that_never_beats_its_start_has_failed(tmp_path, kind):
+    job = make_job(tmp_path, kind, valid=RESPONSES[::-1], learning_rate=0.5)
+    for _ in range(2):  # the second time, from its checkpoint
+        with pytest.raises(CuewordError, match=r"no main epoch of toy beat .* Lower learning_rate, now 0\.5"):
+            run(job, tmp_path)
+    assert not (tmp_path / "weights").exists()
+
+
+@pytest.mark.parametrize(
+    ("predictor", "joint", "outcome"),
+    [([2, 1], [5, 5.1], "note"), ([2, 1], [5, 86], "failed"), ([2, 2], [5, 5.1], "failed"), ([2, 1], [5, 6, 4], "")],
+)
+def test_one_phase_may_gain_nothing_but_not_blow_up(tmp_path, capsys, predictor, joint, outcome):
+    phases = {"predictor": predictor, "joint": joint}
+    history = [{"phase": phase, "valid_loss": loss} for phase, losses in phases.items() for loss in losses]
+    with pytest.raises(CuewordError, match="training failed") if outcome == "failed" else nullcontext():
+        make_job(tmp_path)._require_learning(history)
+    assert ("keeps the weights from before" in capsys.readouterr().err) == (outcome == "note")
+
+
+def test_a_gpu_without_room_is_a_plain_error(tmp_path):
+    class Full(Callback):
+        def stepped(self, *_):
+            raise torch.OutOfMemoryError
+
+    with pytest.raises(CuewordError, match="Lower batch_size, now 4"):
+        run(make_job(tmp_path), tmp_path, Full())
+
+
+def test_a_model_learns_from_the_turns_that_it_is_given(tmp_path):
+    """All have one post, so only the turn before it tells the response."""
+    contexts, network = [[[4, 4], turn] for turn in POSTS], {"context_turns": 1}
+    run(make_job(tmp_path, network=network, posts=[[5]] * 12, contexts=contexts, **MEMORISE), tmp_path)
+    assert answers(tmp_path, [[*turn, 0, 5] for turn in POSTS]) == RESPONSES
+
+
+@pytest.mark.parametrize(("kind", "network"), [("cwdsv", {}), ("s2sa", {"reverse": True, "context_turns": 2})])
+def test_with_no_turns_and_in_reverse_a_context_changes_no_weight(tmp_path, kind, network):
+    weights = [
+        run(make_job(tmp_path / name, kind, network, contexts=contexts), tmp_path / name)["weights.safetensors"]
+        for name, contexts in (("pairs", None), ("dialogues", [[turn, turn] for turn in RESPONSES]))
+    ]
+    assert weights[0] == weights[1]
 
 
 def test_a_nan_stops_the_run(tmp_path):

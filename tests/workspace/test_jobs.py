@@ -1,3 +1,5 @@
+"""A job of a model whose method and backbone are both plug-ins, and which reads a turn of context."""
+
 import json
 import shutil
 import sys
@@ -5,16 +7,17 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
-import torch
-from dvc.repo import Repo
 
-from cueword.cli.worker import decode
+from cueword.cli.worker import decode, train
 from cueword.core.errors import CuewordError
-from cueword.core.files import checksums, read_json, remove
-from cueword.core.tables import read_table
-from cueword.training.batches import read_posts
+from cueword.core.files import checksums, read_json, remove, write_json
+from cueword.models.storage import load_model
+from cueword.search.responder import Responder
+from cueword.search.settings import SearchSettings
 from cueword.workspace.jobs import export_job, import_job
+from tests import toys
 from tests.tiny_project import editing_params, run
+from tests.training.toy_workspace import PLUGIN, SIZE, losses, make_workspace, record, stale
 
 ABSENT = ["dvc", "dvclive", "great_expectations", "pandas", "pydantic", "ruamel", "regex", "tqdm", "typer"]
 BARE_WORKER = f"""
@@ -29,8 +32,7 @@ class Bare(PathFinder):
 sys.meta_path[sys.meta_path.index(PathFinder)] = Bare
 runpy.run_module("cueword.app.worker", run_name="__main__")
 """
-MODEL, STAGE = "cwdsv_base", "train@cwdsv_base"
-WEIGHTS = Path("data/weights") / MODEL
+WEIGHTS = Path("data/weights/toy")
 
 
 def worker(job, *arguments):
@@ -38,16 +40,17 @@ def worker(job, *arguments):
 
 
 @pytest.fixture(scope="module")
-def exported(finished_project, tmp_path_factory):
-    """A project whose data DVC knows to be current, and a job from it, trained in two sittings."""
-    root = shutil.copytree(finished_project, tmp_path_factory.mktemp("jobs") / "project")
-    with chdir(root):
-        with Repo() as repo:
-            repo.commit(STAGE, with_deps=True, force=True)
-        export_job(MODEL, Path("job"))
-    assert "Time is up" in worker(root / "job", "train", "--minutes", "0")
-    assert "Training has finished" in worker(root / "job", "train", "--minutes", "5")
-    return root
+def exported(tmp_path_factory):
+    """A finished workspace, and a job from it that was trained in two runs."""
+    toy = PLUGIN | {"context_turns": 1}
+    with chdir(make_workspace(tmp_path_factory.mktemp("jobs") / "工作 区", {"toy": toy})):
+        for stage in ("stamps", "labels", "train@toy"):
+            record(stage)
+        export_job("toy", Path("job"))
+        assert "Time is up" in worker("job", "train", "--minutes", "0")
+        shutil.copytree("job/weights", "unfinished")
+        assert "resuming" in (output := worker("job", "train", "--minutes", "5")) and "has finished" in output
+        return Path.cwd()
 
 
 @pytest.fixture
@@ -56,68 +59,80 @@ def job(exported, tmp_path, monkeypatch):
     return Path("job")
 
 
-def test_a_bare_machine_trains_and_decodes_as_the_pipeline_does(job):
-    histories = (read_json(folder / "history.json") for folder in (job / "weights", WEIGHTS))
-    losses, expected = ([record["valid_loss"] for record in history] for history in histories)
-    assert losses == pytest.approx(expected, rel=1e-4)  # the threads may differ in number
+def responses(job):
+    return [json.loads(line) for line in (job / "responses.jsonl").read_text(encoding="utf-8").splitlines()]
+
+
+def test_a_bare_machine_trains_and_decodes_as_the_workspace_does(job):
+    assert losses(job / "weights") == pytest.approx(losses(WEIGHTS), rel=1e-4)  # the threads may differ in number
     worker(job, "decode", "--minutes", "5")
-    found = [json.loads(line) for line in (job / "responses.jsonl").read_text(encoding="utf-8").splitlines()]
-    decoded = read_table(Path(f"data/responses/{MODEL}-beam3.parquet"), ["post_id", "ids"]).to_pylist()
-    assert [{key: row[key] for key in ("post_id", "ids")} for row in found] == decoded
+    respond = Responder(load_model(WEIGHTS, toys.CPU), toys.vocabulary(SIZE), SearchSettings(beam=3, max_length=8))
+    expected = [best for best, *_ in respond([[*post[::-1], 0, *post] for post in toys.texts(57, SIZE, 6)[:5]])]
+    assert [row["ids"] for row in responses(job)] == [best.ids for best in expected]
+    assert [row["score"] for row in responses(job)] == pytest.approx([best.score for best in expected], abs=1e-4)
     assert "job/" not in run("git", "status", "--porcelain").stdout
 
 
 def test_a_job_decodes_the_split_that_is_scored(job):
     with editing_params() as params:
         params["scored_split"] = "valid"
-    export_job(MODEL, tuning := Path("tuning"))
+    export_job("toy", tuning := Path("tuning"))
     shutil.copytree(job / "weights", tuning / "weights")
-    decode(tuning, torch.device("cpu"), 300, beam=1)
-    found = [json.loads(line) for line in (tuning / "responses.jsonl").read_text(encoding="utf-8").splitlines()]
-    assert [row["post_id"] for row in found] == list(read_posts(Path("data/ids/valid.parquet")))
+    decode(tuning, toys.CPU, 300, beam=1)
+    assert [row["post_id"] for row in responses(tuning)] == [f"p{number}" for number in range(20)]
 
 
 def test_imported_weights_leave_their_stage_up_to_date(job):
-    for path in (WEIGHTS, Path("data/curves") / MODEL):
+    for path in (WEIGHTS, curves := Path("data/curves/toy")):
         remove(path)
-    with Repo() as repo:
-        assert STAGE in repo.status(STAGE)
+    assert stale() == {"train@toy"}
     import_job(job)
-    with Repo() as repo:
-        assert repo.status(STAGE) == {}
-    assert checksums(WEIGHTS) == checksums(job / "weights")
+    assert not stale() and checksums(WEIGHTS) == checksums(job / "weights")
+    assert read_json(curves / "metrics.json")["main"]["valid_loss"] == losses(WEIGHTS)[-1]
 
 
-@pytest.mark.parametrize("change", [{"seed": 2}, {"max_epochs": 3}])
-def test_weights_trained_with_other_parameters_are_not_imported(job, change):
-    with editing_params() as params:
-        params["training"] |= change
-    with pytest.raises(CuewordError, match="have changed since job was exported"):
-        import_job(job)
-
-
-def test_weights_trained_by_other_code_are_not_imported(job):
-    (job / "cueword/models/cells.py").write_text("# an earlier version")
-    with pytest.raises(CuewordError, match=r"the code that trains .* has changed"):
-        import_job(job)
-
-
-def test_weights_that_were_cut_short_replace_nothing(job):
-    before, file = checksums(WEIGHTS), job / "weights/weights.safetensors"
-    file.write_bytes(file.read_bytes()[:-9])
-    with pytest.raises(CuewordError, match="weights is damaged"):
+def refuses(job, reason):
+    before = checksums(WEIGHTS)
+    with pytest.raises(CuewordError, match=reason):
         import_job(job)
     assert checksums(WEIGHTS) == before
 
 
-def test_a_job_takes_the_projects_own_code_and_only_current_data(job):
-    Path("cueword/models/mine.py").touch()
-    with editing_params() as params:
-        params["training"]["seed"] = 2
-    export_job(MODEL, Path("second"))
-    assert Path("second/cueword/models/mine.py").exists()
+def test_weights_whose_time_ran_out_are_not_recorded_as_finished(job):
+    shutil.copytree("unfinished", job / "weights", dirs_exist_ok=True)
+    refuses(job, "time ran out before toy had finished")
 
+
+def test_a_job_that_is_ended_early_is_imported_under_that_limit_alone(job):
+    train(job, "cpu", 300, max_epochs=1)
+    refuses(job, "trained with other parameters")
     with editing_params() as params:
-        params["bpe"]["merges"] = 9
-    with pytest.raises(CuewordError, match=r"not up to date \(bpe\). Run `dvc repro data/ids"):
-        export_job(MODEL, Path("third"))
+        params["models"]["toy"]["max_epochs"] = 1
+    import_job(job)
+    assert len(losses(WEIGHTS)) == 1 and not stale()
+
+
+def test_weights_trained_by_other_code_are_not_imported(job):
+    backbone = Path("plugins/attention.py")
+    backbone.write_text(backbone.read_text().replace("0.7", "0.8"))
+    refuses(job, "trained with other code")
+
+
+def test_weights_that_were_cut_short_replace_nothing(job):
+    file = job / "weights/weights.safetensors"
+    file.write_bytes(file.read_bytes()[:-9])
+    refuses(job, "weights is damaged")
+
+
+def test_a_job_of_the_released_version_says_what_to_do(job):
+    write_json(job / "job.json", {"model": "toy", "recipe": {"kind": "cwdsv"}})
+    refuses(job, "a job of cueword 0.1")
+
+
+def test_only_current_data_is_exported_or_trained_on(job):
+    toys.write_embeddings(Path("data/embeddings"), ids=(4, 5))
+    refuses(job, "trained with other data")
+    with editing_params() as params:
+        params["pmi"]["min_df"] = 9
+    with pytest.raises(CuewordError, match=r"not up to date \(labels\). Run `dvc repro labels"):
+        export_job("toy", Path("second"))

@@ -7,6 +7,7 @@ import prefect
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
+from cueword.flows.processes import own_runs
 from cueword.flows.project import Project
 from cueword.flows.server import connected
 from pipelines.refresh import refresh
@@ -26,4 +27,5 @@ def serve() -> None:
             reproduce.to_deployment(**options),
             sweep.to_deployment(**options),
         ]
+        own_runs()
         prefect.serve(*deployments)

@@ -10,11 +10,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
+import psutil
+
 from cueword.core.errors import CuewordError
+from cueword.core.processes import end_when
 from cueword.flows import guard
 
 _PROGRESS_SECONDS = 15
 _KEPT_LINES = 200
+_OWNER = "CUEWORD_RUNS_END_WITH"
 
 
 class Stopped(CuewordError):
@@ -62,6 +66,24 @@ class Children:
     def _refuse_if_stopped(self) -> None:
         if self._stopped:
             raise Stopped("the run was stopped")
+
+
+def own_runs() -> None:
+    """Have the runs that Prefect starts from this process end with it."""
+    os.environ[_OWNER] = str(os.getpid())
+
+
+def end_with_owner() -> None:
+    """A run that outlived a killed `serve` could not be seen or cancelled, and would keep every later one out."""
+    if owner := os.environ.pop(_OWNER, ""):
+        end_when(lambda: not _descends_from(int(owner)))
+
+
+def _descends_from(pid: int) -> bool:
+    try:
+        return any(parent.pid == pid for parent in psutil.Process().parents())
+    except psutil.NoSuchProcess:
+        return False
 
 
 def _thinned(output: Iterable[str]) -> Iterator[str]:

@@ -18,14 +18,14 @@ from prefect import get_run_logger
 from cueword.core.errors import CuewordError
 from cueword.core.settings import load
 from cueword.flows.environment import child_environment
-from cueword.flows.processes import Children
+from cueword.flows.processes import Children, end_with_owner
 from cueword.flows.settings import FlowSettings
 from cueword.workspace.pin import require_pinned_version
 from cueword.workspace.repo import open_project, require_project
 
 # Without the flag, a command gives up after three seconds of another's hashing.
 _DVC = (sys.executable, "-m", "dvc", "--wait-for-lock")
-_DVC_HINTS = re.compile(r"To track the changes with git|To enable auto staging|Use `dvc push`|\t(git add|dvc config) ")
+_DVC_CHATTER = re.compile(r"To track the changes|To enable auto staging|Use `dvc push`|\t(git add|dvc config) |A {7}")
 
 
 class Project:
@@ -35,6 +35,7 @@ class Project:
 
     @classmethod
     def here(cls) -> "Project":
+        end_with_owner()
         require_project()
         require_pinned_version()
         return cls(Path.cwd(), load("flows", FlowSettings))
@@ -98,7 +99,7 @@ class Project:
         logger = get_run_logger()
 
         def log(line: str) -> None:
-            if not _DVC_HINTS.match(line):
+            if not _DVC_CHATTER.match(line):
                 logger.info("%s", line)
 
         return children.run([*_DVC, *arguments], log, cwd=self.root, env={**child_environment(), **variables})

@@ -57,7 +57,7 @@ def dvc_status(root):
         return repo.status()
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=300):
     """The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):

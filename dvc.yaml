@@ -40,7 +40,7 @@ stages:
     desc: Rank the vocabulary by idf, and write the corpus as ids
     cmd: python -m stages.idf
     deps: [data/stamps/idf.json, data/words, data/subwords]
-    params: [idf, bpe.min_count]
+    params: [idf, bpe]
     outs: [data/ids, data/checks/idf.json]
 
   labels:
@@ -96,7 +96,7 @@ stages:
     cmd: python -m stages.metrics
     deps: [data/stamps/metrics.json, data/responses, data/pairs, data/words, data/segmenter, data/vectors,
       data/rated/ratings.parquet]
-    params: [language, metrics, bleu, bertscore, vectors.file, judge, ratings, significance, systems, scored_split,
+    params: [language, metrics, bleu, bertscore, vectors, judge, ratings, significance, systems, scored_split,
       beams]
     outs:
       - data/scores: {persist: true}  # filed by metric, so that one whose inputs and code stand is not run again

@@ -10,7 +10,7 @@ runtime:  # changing these reruns nothing
   training_processes: 1  # more train each model together under torchrun, one to a GPU
   checkpoint_seconds: 120  # the most training time that a crash can cost
 
-corpus:  # docs/corpus.md lists the layouts; with no file named here, the starter corpus is read
+corpus:  # docs/layouts.md lists the layouts; with no file named here, the starter corpus is read
   files: []  # globs inside data/raw/, or URLs that `cueword configure --corpus` has fetched there
   train: []  # likewise, for a ready-made split that is kept as it is
   valid: []  # ready-made validation pairs; with none, posts are held out

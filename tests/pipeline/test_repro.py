@@ -14,7 +14,6 @@ from cueword.core.files import read_json, write_text
 from tests.tiny_project import PLANTED, ROOT, corpus_text, editing_params, run, shrink
 
 SYSTEMS = {"cwdsv_base": {}, "terse": {"max_length": 4}}
-MANUAL = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
 
 
 def installed(*command, check=True):
@@ -38,17 +37,18 @@ def restamped():
     return changed_stages() - {"check_params"}
 
 
-def follow_manual(heading):
-    section = MANUAL.partition(f"## {heading}\n")[2]
+def follow_manual(heading, page="plugins.md"):
+    section = (ROOT / "docs" / page).read_text(encoding="utf-8").partition(f"## {heading}\n")[2]
     code, lines = (re.search(rf"```{kind}\n(.*?)```", section, re.DOTALL)[1] for kind in ("python", "yaml"))
-    write_text(Path(code.split()[1]), code)
+    write_text(Path("plugins", re.search(r"plugins\.(\w+):", lines)[1] + ".py"), code)
     with editing_params() as params:
         for key, added in YAML(typ="safe").load(lines).items():
             params[key] = params[key] + added if isinstance(added, list) else params[key] | added
 
 
 def edit(path, old, new):
-    assert old in (text := Path(path).read_text(encoding="utf-8"))
+    text = Path(path).read_text(encoding="utf-8")
+    assert old in text
     write_text(Path(path), text.replace(old, new))
 
 
@@ -67,8 +67,8 @@ def reproduced(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(root)
         installed("cueword", "init", ".")
-        write_text(scratch / "pairs.txt", corpus_text().replace("\t", " => "))
-        follow_manual("A layout")
+        write_text(scratch / "pairs.txt", corpus_text().replace("\t", "=>"))
+        follow_manual("Your own layout", "layouts.md")
         installed("cueword", "configure", "--corpus", scratch / "pairs.txt")
         shrink(root)
         with editing_params() as params:
@@ -147,7 +147,6 @@ def test_a_changed_parameter_touches_only_the_stages_that_read_it(root):
     for section, change, expected in [
         ("runtime", {"device": "auto", "workers": 2}, set()),
         ("clean", {"links": False}, {"ingest"} | per_system["bundle"]),
-        ("bpe", {"merges": 2}, {"bpe"}),
         ("bpe", {"min_count": 2}, {"bpe", "idf"}),
         ("training", {"max_epochs": 3}, {"train@cwdsv_base", "train@s2sa_pmi"}),
         ("models", {"gru": {"method": "cwdsv", "cell": "gru"}}, {"train@gru", "report"}),

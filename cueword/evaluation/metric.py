@@ -46,6 +46,8 @@ class Metric:
     decimals: int | None = None  # kept of each statistic; None is six significant digits
     tested = True  # if not, `measure` gives one number for each run
     vectorised = False  # `combine` takes an array for each sum, and so many resamples at once
+    reads_references = True  # if not, a person's reply can be scored even where it is the only reference
+    claims_quality = True  # a better score means a better response, so the person must beat the controls on it
     slow = False  # it runs beside the others, and its `score` runs on the workers of `runtime`
 
     # How the page shows it

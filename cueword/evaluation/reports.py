@@ -1,7 +1,7 @@
 """A stored report describes its own metrics, so that reading one takes no list of them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -19,6 +19,9 @@ from cueword.evaluation.signature import contents
 
 FORMAT_VERSION = 2  # of reports/signature.json, and of the per-post scores beside it
 
+# Whether it puts a person's reply above the controls on this test set. An exempt one makes no claim to.
+Standing = Literal["passed", "failed", "unchecked", "exempt"]
+
 
 @dataclass(frozen=True)
 class Description:
@@ -32,9 +35,26 @@ class Description:
     group: str = ""
     style: Style = "plain"
     digits: int = 3
+    standing: Standing = "unchecked"
+    fails: tuple[str, ...] = ()  # the controls that it does not put below the person
 
     def signature_of(self, system: str) -> dict[str, Any]:
         return {part: each.get(system) if isinstance(each, dict) else each for part, each in self.signature.items()}
+
+
+def set_aside(names: Iterable[str], *reports: Mapping[str, Description]) -> dict[str, str]:
+    """Those of the metrics that vote together which decide no verdict, each with the reason."""
+    found = {name: [described[name] for described in reports if name in described] for name in names}
+    standings = {name: {each.standing for each in sides} for name, sides in found.items()}
+    passed = [name for name, sides in standings.items() if "passed" in sides and "failed" not in sides]
+    reasons = {}
+    for name, sides in standings.items():
+        if "failed" in sides:
+            controls = dict.fromkeys(control for each in found[name] for control in each.fails)
+            reasons[name] = f"it does not put a person's reply above the controls ({', '.join(controls)})"
+        elif passed and sides == {"unchecked"}:
+            reasons[name] = f"it is not checked against the controls, and {passed[0]} is"
+    return reasons
 
 
 def describe(metric: Metric, evaluation: Evaluation) -> Description:
@@ -57,9 +77,10 @@ def definition(metric: Metric) -> dict[str, str]:
     return {part: value for part, value in parts.items() if value}
 
 
-def signature_file(metrics: Mapping[str, Description]) -> dict[str, Any]:
+def signature_file(metrics: Mapping[str, Description], controls: Iterable[str] = ()) -> dict[str, Any]:
+    """`controls` are the names in metrics.json that are no systems."""
     described = {name: asdict(metric) for name, metric in metrics.items()}
-    return {"format_version": FORMAT_VERSION, **shared_parts(metrics), "metrics": described}
+    return {"format_version": FORMAT_VERSION, **shared_parts(metrics), "controls": list(controls), "metrics": described}
 
 
 def shared_parts(metrics: Mapping[str, Description]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ class Distinct1(WordMetric):
     name, label, n = "distinct_1", "Distinct-1", 1
     description = "The share of all generated words that are different."
     better, bounds, statistics = "higher", (0, 1), ("ngrams", "total")
+    reads_references = claims_quality = False
     group, style, digits = DIVERSITY, "percent", 1
 
     def score(self, example: Example[list[str]]) -> list[Any]:
@@ -36,6 +37,7 @@ class TopTenShare(Metric):
     name, label = "top10_share", "Top-ten share"
     description = "The share of posts that get one of the system's ten commonest responses, the “safe” ones."
     better, bounds = "lower", (0, 1)
+    reads_references = claims_quality = False
     group, style, digits = DIVERSITY, "percent", 1
 
     def score(self, example: Example[str]) -> list[Any]:

@@ -14,6 +14,7 @@ from cueword.evaluation.signature import contents
 
 class Internal(Metric):
     bounds, group = (0, np.inf), CONTENT
+    reads_references = claims_quality = False  # of a response; they describe the system
 
     def told(self, evaluation: Evaluation, run: Run) -> Any:
         """The run's statistics, or None."""

@@ -61,6 +61,7 @@ class JudgeSettings(EndpointSettings):
 class Judge(Metric):
     better: Direction = "higher"
     bounds, group, digits = (0.0, 1.0), "LLM judge (model-labelled)", 2
+    reads_references = False
 
     def __init__(self, settings: JudgeSettings, name: str, label: str, description: str, *questions: str) -> None:
         self.name, self.label, self.description = f"judge_{name}", label, description

@@ -8,6 +8,7 @@ class EchoRate(Metric):
     name, label = "echo_rate", "Echo rate"
     description = "The share of responses that repeat their post, apart from punctuation, spacing and case."
     better, bounds = "lower", (0, 1)
+    reads_references = claims_quality = False
     group, style, digits = DIVERSITY, "percent", 1
 
     def score(self, example: Example[str]) -> bool:
@@ -18,6 +19,7 @@ class MeanLength(WordMetric):
     name, label = "mean_length", "Mean length"
     description = "Words in a response."
     better, group, digits = "neither", CONTENT, 2
+    reads_references = claims_quality = False
 
     def score(self, example: Example[list[str]]) -> int:
         return len(example.response)

@@ -1,5 +1,6 @@
 """Cut every turn into words."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,13 +20,15 @@ from cueword.text.segmenter import SegmentSettings, save_segmenter
 from cueword.workspace.stage import stage
 
 PAIRS, SEGMENTER = Path("data/pairs"), Path("data/segmenter")
+FEW_TURNS = 15_000  # are cut in about the time that another process takes to load pkuseg
 
 
 def write_words(folder: Path) -> None:
     store = resume_folder(Path("data/resume/segment"), checksums(SEGMENTER), stamp("cueword.text.cut_store"))
     total = sum(row_count(split_file(PAIRS, split)) for split in SPLITS)
+    runtime = load("runtime", RuntimeSettings)
     with (
-        executor(load("runtime", RuntimeSettings)) as execute,
+        executor(runtime if total > FEW_TURNS else replace(runtime, workers=1)) as execute,
         cut_store(SEGMENTER, store, execute) as cuts,
         tqdm(desc="segmenting", total=total, unit=" turns", unit_scale=True) as bar,
     ):

@@ -13,9 +13,12 @@ ROWS = {"train": "ab", "valid": "c", "test": "dde"}  # a letter for each row's p
 def check(tmp_path):
     def check(split="", change=None, schema=SCHEMA, read=7, max_references=2, ready_made=(), **posts):
         for name, letters in (ROWS | posts).items():
-            rows = [{"post_id": each * 16, "post": each, "response": "好 ok", "extra": False} for each in letters]
+            texts = sorted(set(letters))
+            rows = [{"text": each, "previous": -1, "post_id": None, "extra": False} for each in texts]
+            response = {"text": "好 ok", "extra": False}
+            rows += [response | {"previous": texts.index(each), "post_id": each * 16} for each in letters]
             if name == split:
-                rows[0] |= change
+                rows[len(texts)] |= change  # the first response
             write_table(split_file(tmp_path, name), pa.Table.from_pylist(rows, schema))
         splits = {name: {"pairs": len(letters)} for name, letters in ROWS.items()}
         account = {"read": read, "kept": 6, "dropped": {"empty": 1}, "splits": splits}
@@ -41,10 +44,12 @@ def test_sound_tables_pass_and_given_splits_may_overlap(check):
         ({"read": 8}, "pairs read equal"),
         ({"schema": SCHEMA.remove(3)}, "columns must be"),
         ({"split": "train", "change": {"post_id": "xyz"}}, "16 hex digits"),
-        ({"split": "train", "change": {"response": ""}}, "no text is empty"),
-        ({"split": "train", "change": {"post": "好\u3000的"}}, "stray whitespace"),
-        ({"split": "train", "change": {"post": None}}, "no value is missing"),
-        ({"split": "test", "change": {"post": "other"}}, "same post text"),
+        ({"split": "train", "change": {"text": ""}}, "no text is empty"),
+        ({"split": "train", "change": {"text": "好\u3000的"}}, "stray whitespace"),
+        ({"split": "train", "change": {"text": None}}, "no text is empty"),
+        ({"split": "train", "change": {"previous": -1}}, "each has a post"),
+        ({"split": "train", "change": {"previous": 2}}, "follows itself"),
+        ({"split": "test", "change": {"previous": 1}}, "follow one post"),
         ({"split": "test", "change": {"extra": True}}, "extra data"),
     ],
 )

@@ -1,5 +1,7 @@
 """Each suite passes on what its stage really wrote, and names the fault once that is corrupted."""
 
+import shutil
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +11,36 @@ from safetensors.numpy import load_file
 
 from cueword.contracts.cues import check_cue_labels, check_pmi_cues
 from cueword.contracts.ids import check_ids, check_vocabulary
-from cueword.contracts.responses import check_responses
 from cueword.contracts.subwords import check_lexicon
 from cueword.contracts.suite import ContractError
 from cueword.contracts.vectors import check_vectors
 from cueword.contracts.words import check_words
 from cueword.core.tables import read_table, row_count, write_table
-from cueword.search.settings import SearchSettings
 from cueword.text.ids import read_sources
 from cueword.text.vocabulary import Vocabulary
+from stages import bpe, idf, labels, segment, vectors
+from tests.corpus.small_corpora import ingested, tsv
+from tests.text.word_tables import id_pairs, labelled_by
 
 DATA, IDS = Path("data"), Path("data/ids")
 WORDS, LEXICON, VOCABULARY = "words/train", "subwords/lexicon", "ids/vocabulary"
-CUES, PMI, RESPONSES = "labels/cwdsv/train", "labels/s2sa_pmi/train", "responses/cwdsv_base-beam3"
+CUES, PMI = "labels/cwdsv/train", "labels/s2sa_pmi/train"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    pairs = [(f"我在{place}买{thing}", f"{place}的{thing}很好 ok") for place in "山海河湖林" for thing in "茶酒饭面鱼"]
+    sections = {"segment": {"method": "characters"}, "bpe": {"merges": 0, "min_count": 1}, "pmi": {"min_df": 3}}
+    with chdir(root := tmp_path_factory.mktemp("built")):
+        ingested({"raw/a.tsv": tsv(pairs)}, vectors={"width": 8}, **sections, **labelled_by("cwdsv", "s2sa_pmi"))
+        for stage in (segment, bpe, idf, labels, vectors):
+            stage.main()
+    return root
+
+
+@pytest.fixture
+def project(built, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(built, tmp_path / "copy"))
 
 
 def eligible():
@@ -32,20 +51,14 @@ def half_a_word():
     return int(np.flatnonzero(Vocabulary.read(IDS).continues)[0])
 
 
-def responses_check(path, _):
-    post_ids = list(read_sources(IDS, "test"))
-    return check_responses("responses", path, post_ids, Vocabulary.read(IDS), SearchSettings(max_length=14))
-
-
 CHECKS = {
     WORDS: lambda path, _: check_words(path.parent, DATA / "pairs"),
     LEXICON: check_lexicon,
-    VOCABULARY: lambda path, _: check_vocabulary(path, 1, row_count(IDS / "train.parquet")),
+    VOCABULARY: lambda path, _: check_vocabulary(path, 1, len(id_pairs(Path(), "train"))),
     "ids/train": lambda path, _: check_ids(IDS, DATA / "words", 0.002),
     CUES: lambda path, _: check_cue_labels(path.parent, IDS),
     PMI: lambda path, _: check_pmi_cues(path.parent, IDS, eligible()),
     "vectors/vectors": lambda path, _: check_vectors("vectors", read_table(path)),
-    RESPONSES: responses_check,
 }
 
 
@@ -68,17 +81,17 @@ def repeat_a_row(rows):
 
 
 def eligible_but_unsaid(cues):
-    said = read_table(IDS / "train.parquet")["response"][3].as_py()
+    said = id_pairs(Path(), "train")[3][1]
     return [next(int(cue) for cue in eligible() if cue not in said)] * len(cues)
 
 
 FAULTS = [
-    (WORDS, lose_a_row, "every pair is there"),
-    (WORDS, edit(response=lambda words: words[1:]), "spell the text"),
-    (WORDS, edit(post_id="0" * 16), "spell the text"),
-    (WORDS, edit(post=lambda words: [*words, ""]), "no word is empty"),
-    (WORDS, edit(post=None), "no value is missing"),
-    (WORDS, edit(post=[None]), "no value is missing"),
+    (WORDS, lose_a_row, "every turn is there"),
+    (WORDS, edit(text=lambda words: words[1:]), "spell the text"),
+    (WORDS, edit(previous=0), "keeps its place"),
+    (WORDS, edit(text=lambda words: [*words, ""]), "no word is empty"),
+    (WORDS, edit(text=None), "no value is missing"),
+    (WORDS, edit(text=[None]), "no value is missing"),
     (LEXICON, lose_a_row, "every word of the corpus"),
     (LEXICON, repeat_a_row, "no word comes twice"),
     (LEXICON, edit(subwords=["x"]), "subwords spell it"),
@@ -89,12 +102,12 @@ FAULTS = [
     (VOCABULARY, edit(idf=lambda idf: idf + 0.01), "idf is ln"),
     (VOCABULARY, edit(count=0), "at least 1 times"),
     (VOCABULARY, repeat_a_row, "no token comes twice"),
-    ("ids/train", lose_a_row, "every pair is there"),
-    ("ids/train", edit(response=[]), "no post or response is empty"),
-    ("ids/train", edit(post=lambda _: [row_count(IDS / "vocabulary.parquet")]), "every id is in the vocabulary"),
-    ("ids/train", edit(response=[2, 0]), "none is EOS"),
-    ("ids/train", edit(response=[2, None]), "every id is in the vocabulary"),
-    ("ids/train", edit(response=[1] * 20), "share of unknown tokens is at most 0.002"),
+    ("ids/train", lose_a_row, "every turn is there"),
+    ("ids/train", edit(text=[]), "no turn is empty"),
+    ("ids/train", edit(text=lambda _: [row_count(IDS / "vocabulary.parquet")]), "every id is in the vocabulary"),
+    ("ids/train", edit(text=[2, 0]), "none is EOS"),
+    ("ids/train", edit(text=[2, None]), "every id is in the vocabulary"),
+    ("ids/train", edit(text=[1] * 20), "share of unknown tokens is at most 0.002"),
     (CUES, lose_a_row, "every pair is there"),
     (CUES, edit(cues=lambda cues: cues[:-1]), "each step has a cue"),
     (CUES, edit(cues=lambda cues: [cues[0], cues[0] + 1, *cues[2:]]), "cues never rise"),
@@ -108,16 +121,6 @@ FAULTS = [
     ("vectors/vectors", repeat_a_row, "nothing has two vectors"),
     ("vectors/vectors", edit(vector=lambda vector: [np.inf, *vector[1:]]), "every value is finite"),
     ("vectors/vectors", lambda rows: [row | {"vector": [0] * 8} for row in rows], "not every value is zero"),
-    (RESPONSES, lose_a_row, "each held-out post has one response"),
-    (RESPONSES, repeat_a_row, "in the order of their posts"),
-    (RESPONSES, edit(response="", spans=[]), "no response is empty"),
-    (RESPONSES, edit(ids=[2, 1]), "none is UNK"),
-    (RESPONSES, edit(ids=[10**6]), "every id is in the vocabulary"),
-    (RESPONSES, edit(ids=lambda _: [half_a_word()], finished=True), "half a word"),
-    (RESPONSES, edit(spans=["别"]), "tokens spell the response"),
-    (RESPONSES, edit(ids=[2] * 15), "more than 14 tokens"),
-    (RESPONSES, edit(score=np.nan), "finite log-probability"),
-    (RESPONSES, edit(score=0.5), "finite log-probability"),
     *((name, lambda rows: [], "the table has rows") for name in CHECKS),
 ]
 
@@ -149,7 +152,7 @@ def test_a_table_with_other_columns_fails(project, name):
 
 def test_a_fault_is_placed_by_its_row_and_quotes_no_text(project):
     table = read_table(path := DATA / f"{WORDS}.parquet")
-    write_table(path, pa.Table.from_pylist(edit(post=["秘密"])(table.to_pylist()), table.schema))
+    write_table(path, pa.Table.from_pylist(edit(text=["秘密"])(table.to_pylist()), table.schema))
     with pytest.raises(ContractError, match=r"broken in 1 of \d+ rows, first in row 4$") as refusal:
         CHECKS[WORDS](path, len(table))
     assert str(refusal.value).isascii()

@@ -1,4 +1,4 @@
-"""The idf, cue_labels and pmi stages against plain loops, with batches and blocks small enough to have edges."""
+"""The idf and labels stages against plain loops, with batches and blocks small enough to have edges."""
 
 import math
 import random
@@ -11,9 +11,11 @@ from scipy.sparse import csr_array
 
 from cueword.core import tables
 from cueword.core.errors import CuewordError
+from cueword.core.files import write_json
+from cueword.text import ids
 from cueword.text import pmi as pmi_module
-from stages import cue_labels, pmi
-from tests.text.word_tables import build_ids, column
+from stages import labels
+from tests.text.word_tables import build_ids, column, id_pairs, labelled_by
 
 MIN_DF = 12
 WORDS = ["，", *map(chr, range(0x4E00, 0x4E28))]
@@ -33,14 +35,11 @@ def labelled(request, tmp_path_factory):
         patch.setattr(tables, "BATCH_ROWS", batch)
         patch.setattr(pmi_module, "_BLOCK", block)
         patch.setattr(pmi_module, "_CHUNK", chunk)
-        vocabulary = build_ids(root, train, random_pairs(seed + 9, 31), min_count=4, pmi={"min_df": MIN_DF})
-        cue_labels.main()
-        pmi.main()
+        patch.setattr(ids, "BATCH_ROWS", batch)
+        sections = labelled_by("cwdsv", "s2sa_pmi") | {"pmi": {"min_df": MIN_DF}}
+        vocabulary = build_ids(root, train, random_pairs(seed + 9, 31), min_count=4, **sections)
+        labels.main()
     return root, vocabulary, train
-
-
-def id_pairs(root, split):
-    return list(zip(column(root, f"ids/{split}", "post"), column(root, f"ids/{split}", "response"), strict=True))
 
 
 def test_ids_and_idf(labelled):
@@ -79,9 +78,9 @@ def test_pmi_table_and_cues(labelled, split):
     assert table["eligible"].tolist() == eligible
     assert found.toarray().tolist() == [pytest.approx(row, abs=1e-6) for row in expected]
 
-    labels = column(root, f"labels/s2sa_pmi/{split}", "cues")
-    assert 0 < sum(cues[0] == 0 for cues in labels) < len(labels)
-    for (post, response), cues in zip(id_pairs(root, split), labels, strict=True):
+    chosen = column(root, f"labels/s2sa_pmi/{split}", "cues")
+    assert 0 < sum(cues[0] == 0 for cues in chosen) < len(chosen)
+    for (post, response), cues in zip(id_pairs(root, split), chosen, strict=True):
         scores = {cue: sum(expected[t][n] for t in set(post)) for n, cue in enumerate(eligible) if cue in response}
         assert cues == cues[:1] * (len(response) + 1)
         assert scores[cues[0]] == pytest.approx(max(scores.values()), abs=1e-5) if scores else cues[0] == 0
@@ -90,9 +89,9 @@ def test_pmi_table_and_cues(labelled, split):
 def test_a_split_may_have_no_eligible_word_but_the_vocabulary_may_not(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     train = [(["早"], ["好", "！"])] * 2
-    build_ids(tmp_path, train, [(["早"], ["！"])], pmi={"min_df": 2})
-    pmi.main()
+    build_ids(tmp_path, train, [(["早"], ["！"])], pmi={"min_df": 2}, **labelled_by("s2sa_pmi"))
+    labels.main()
     assert column(tmp_path, "labels/s2sa_pmi/test", "cues") == [[0, 0]]
-    (tmp_path / "params.yaml").write_text("pmi: {min_df: 3}")
+    write_json(tmp_path / "params.yaml", labelled_by("s2sa_pmi") | {"pmi": {"min_df": 3}})
     with pytest.raises(CuewordError, match=r"pmi\.min_df: no word occurs in 3"):
-        pmi.main()
+        labels.main()

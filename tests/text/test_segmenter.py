@@ -14,7 +14,7 @@ from cueword.text import tokenizer
 from cueword.text.segmenter import Segmenter, SegmentSettings, check_sources, save_segmenter
 from cueword.text.vocabulary import UNK
 from cueword.text.words import join_words
-from tests.text.word_tables import build_ids, column
+from tests.text.word_tables import build_ids, id_pairs
 
 KEEP_ALL = CleanSettings(*[False] * 6)
 TEXTS = [
@@ -23,6 +23,7 @@ TEXTS = [
     "</s>不是结束<unk>也不是未知</w>",
     "a</w> b</w>c </s> <unk> x@@ y",
     "全家👨‍👩‍👧出发🇨🇳第1️⃣名👍🏽[哈哈][doge]",
+    "好累 不想上班， Is 饺子 good? Yes, it is.",
     "第一行\u2028第二行 line\u2028two",
     "我的iPhone15 Pro摔了3.5次",
     "Hi, you (two)! It's 3.5 km... isn't it? \"Yes\" - she said; e-mail & co.",
@@ -51,6 +52,7 @@ def segment(request, segmenters):
     ("method", "text", "words"),
     [
         ("pkuseg", "我爱北京天安门[哈哈]👨‍👩‍👧", "我|爱|北京|天安门|[哈哈]|👨‍👩‍👧"),
+        ("pkuseg", "為什麼慶祝這個節日 我們不懂", "為什麼|慶祝|這個|節日| |我們|不|懂"),
         ("characters", "买iPhone15 Pro吧[doge]🇨🇳", "买|iPhone15|Pro|吧|[doge]|🇨🇳"),
         ("words", "Hi, you (two) aren't late...", "Hi|, |you| (|two|) |aren't|late|..."),
     ],
@@ -62,7 +64,7 @@ def test_each_method_cuts_where_it_should(segmenters, method, text, words):
 def test_text_comes_back_from_the_ids_of_the_stages(segment, tmp_path):
     texts = [prepare(text, KEEP_ALL) for text in TEXTS]
     vocabulary = build_ids(tmp_path, [(segment(text), segment(text)) for text in texts], merges=30)
-    assert [join_words(vocabulary.words(ids)) for ids in column(tmp_path, "ids/train", "response")] == texts
+    assert [join_words(vocabulary.words(ids)) for _, ids in id_pairs(tmp_path, "train")] == texts
 
 
 @pytest.mark.parametrize("method", ["pkuseg", "characters", "words"])
@@ -71,7 +73,7 @@ def test_text_comes_back_from_the_ids_of_the_stages(segment, tmp_path):
 def test_any_text_comes_back_from_its_words(segmenters, method, parts):
     text = prepare("".join(parts), KEEP_ALL)
     words = segmenters[method](text)
-    assert join_words(words) == text and all(word.strip() for word in words)
+    assert join_words(words) == text and all(words)
 
 
 def test_the_tokenizer_gives_the_ids_of_the_stages(segment, tmp_path, monkeypatch):
@@ -80,7 +82,7 @@ def test_the_tokenizer_gives_the_ids_of_the_stages(segment, tmp_path, monkeypatc
     words = [segment(prepare(text, CleanSettings())) for text in raw]
     vocabulary = build_ids(tmp_path, [(w, w[::2]) for w in words[:-2]], [(w, w) for w in words], 60, min_count=3)
     codes = (tmp_path / "data/subwords/codes.txt").read_text(encoding="utf-8")
-    expected = column(tmp_path, "ids/test", "post")
+    expected = [post for post, _ in id_pairs(tmp_path, "test")]
     assert list(map(tokenizer.Tokenizer(CleanSettings(), tmp_path, codes, vocabulary), raw)) == expected
     assert UNK in expected[-1]
 
@@ -103,6 +105,17 @@ def test_a_local_model_and_a_dictionary_are_used_and_copied_without_a_pickle(seg
     assert segmenters["pkuseg"]("翟犇骉") != [*"翟犇骉"]
     assert srsly.read_msgpack(tmp_path / "out/features.msgpack")["unigram"] == ["好", "的"]
     assert not list((tmp_path / "out").glob("*.pkl"))
+
+
+def test_a_dictionary_entry_with_a_space_is_refused_by_its_line(sources):
+    (sources / "names.txt").write_text("蓝瘦香菇 3 n\niPhone Pro\n", encoding="utf-8")
+    with pytest.raises(CuewordError, match=r"names\.txt, line 2: .* cannot hold a space"):
+        check_sources(SegmentSettings(dictionary="names.txt"), sources)
+
+
+@pytest.mark.parametrize(("language", "method"), [("zh", "pkuseg"), ("en", "words"), ("other", "words")])
+def test_the_language_picks_the_method(language, method):
+    assert SegmentSettings().method_for(language) == method
 
 
 @pytest.mark.parametrize("name", ["features.pkl", "weights.npz"])

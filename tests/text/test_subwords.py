@@ -1,5 +1,7 @@
 import io
 from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 import pytest
@@ -8,10 +10,11 @@ from hypothesis import strategies as st
 from subword_nmt.learn_bpe import learn_bpe
 
 from cueword.core.errors import CuewordError
+from cueword.core.tables import write_table
 from cueword.text.idf import WordEncoder, build_vocabulary
 from cueword.text.subwords import Splitter, build_lexicon, learn_codes, marked
 from cueword.text.vocabulary import UNK
-from tests.text.word_tables import build_ids, column
+from tests.text.word_tables import build_ids, id_pairs, turns_table
 
 PARTS = ["a", "b", "ab", "@", "@@", "</w>", "</s>", "<unk>", "<", "\\", "\\1", "#version:", " ", "好", "👩‍👧"]
 WORDS = st.lists(st.lists(st.sampled_from(PARTS), min_size=1, max_size=4).map("".join), min_size=1, max_size=20)
@@ -20,8 +23,9 @@ WORDS = st.lists(st.lists(st.sampled_from(PARTS), min_size=1, max_size=4).map(""
 def encoded(train, others, merges, min_count):
     codes = learn_codes(Counter(train), merges)
     lexicon = build_lexicon(codes, Counter(train), others, min_count)
-    pair = pa.record_batch({"post": [train[:1]], "response": pa.array([train[1:]], pa.list_(pa.string()))})
-    vocabulary = build_vocabulary(lexicon, [pair], min_count)
+    with TemporaryDirectory() as folder:
+        write_table(path := Path(folder, "train.parquet"), turns_table([(train[:1], train[1:])]))
+        vocabulary = build_vocabulary(lexicon, path, min_count)
     return codes, vocabulary, WordEncoder(lexicon, vocabulary.ids)(pa.array([train, others])).to_lists()
 
 
@@ -54,7 +58,7 @@ def test_a_rare_subword_is_split_further_and_only_then_unknown():
 )
 def test_the_stages_need_no_merges(tmp_path, words, merges, tokens):
     vocabulary = build_ids(tmp_path, [(["早"], words)], merges=merges)
-    assert [vocabulary.token(index) for index in column(tmp_path, "ids/train", "response")[0]] == tokens
+    assert [vocabulary.token(index) for index in id_pairs(tmp_path, "train")[0][1]] == tokens
 
 
 def test_a_min_count_that_leaves_nothing_is_refused(tmp_path):

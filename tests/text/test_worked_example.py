@@ -6,8 +6,8 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.sparse import csr_array
 
-from stages import cue_labels, pmi
-from tests.text.word_tables import build_ids, column
+from stages import labels
+from tests.text.word_tables import build_ids, column, id_pairs, labelled_by
 
 PAIRS = [
     ("下雨 了", "带 伞 吧"),
@@ -20,10 +20,10 @@ PAIRS = [
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     root = tmp_path_factory.mktemp("example")
-    vocabulary = build_ids(root, [(post.split(), response.split()) for post, response in PAIRS], pmi={"min_df": 1})
+    train = [(post.split(), response.split()) for post, response in PAIRS]
+    vocabulary = build_ids(root, train, pmi={"min_df": 1}, **labelled_by("cwdsv", "s2sa_pmi"))
     with chdir(root):
-        cue_labels.main()
-        pmi.main()
+        labels.main()
     return root, vocabulary
 
 
@@ -31,7 +31,8 @@ def test_ids_are_idf_ranks_with_ties_in_order_of_text(example):
     root, vocabulary = example
     assert " ".join(vocabulary.texts) == "</s> <unk> 了 吃 吧 我 下雨 伞 带 火锅 想 没 饿"
     assert vocabulary.idf[2:] == pytest.approx([0.4700] + [0.9808] * 3 + [1.3863] * 4 + [2.0794] * 3, abs=5e-5)
-    assert column(root, "ids/train", "response")[1:] == [[5, 11, 8, 7, 2], [5, 10, 3, 9, 2], [3, 4, 3, 4]]
+    responses = [response for _, response in id_pairs(root, "train")]
+    assert responses[1:] == [[5, 11, 8, 7, 2], [5, 10, 3, 9, 2], [3, 4, 3, 4]]
 
 
 def test_cue_labels(example):

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 from pathlib import Path
@@ -7,10 +8,12 @@ from typer.testing import CliRunner
 
 from cueword.cli.main import app
 from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
 from cueword.core.settings import PARAMS, read_params
 from cueword.workspace.configure import PRESETS, configure, edit_params, preset_values
 from cueword.workspace.init import init
 from cueword.workspace.params import check_params
+from stages import ingest
 from tests.tiny_project import ROOT, run
 
 NAMES = ["starter", "cpu", "paper"]
@@ -85,6 +88,38 @@ def test_a_refusal_changes_nothing(fresh, preset, files, reason):
     with pytest.raises(CuewordError, match=reason):
         configure(preset, {"files": files})
     assert run("git", "status", "--porcelain").stdout == ""
+
+
+def chats(count, turns, line):
+    return "".join(json.dumps([line.format(at, turn) for turn in range(turns)]) + "\n" for at in range(count))
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "method", "context_turns", "test_posts"),
+    [
+        (chats(2000, 2, "第{}段的第{}句话"), "zh", "auto", 0, 200),
+        (chats(100, 4, "Is this talk {}, and turn {}?"), "en", "auto", 3, 30),
+        (chats(50, 2, "今日はいい天気ですね{}の{}"), "other", "characters", 0, 5),
+    ],
+    ids=["Chinese pairs", "English dialogues", "Japanese pairs"],
+)
+def test_with_no_preset_the_settings_fit_the_corpus(fresh, capsys, text, language, method, context_turns, test_posts):
+    Path("../mine.jsonl").write_text(text, encoding="utf-8")
+    configure(None, {"files": ["../mine.jsonl"]})
+    params = read_params()
+    assert (params["language"], params["segment"]["method"]) == (language, method)
+    assert (params["network"]["context_turns"], params["split"]["test_posts"]) == (context_turns, test_posts)
+    assert re.search(rf"`language: {language}`.*should take roughly \d+ minutes", capsys.readouterr().out, re.DOTALL)
+    ingest.main()
+    assert read_json(Path("data/cleaning.json"))["splits"]["train"]["posts"] >= 7.5 * test_posts
+
+
+def test_a_preset_too_large_for_the_corpus_stops_at_ingest_with_the_real_cause(fresh):
+    Path("../mine.jsonl").write_text(chats(2000, 2, "Is this talk {}, and turn {}?"), encoding="utf-8")
+    configure("cpu", {"files": ["../mine.jsonl"]})
+    assert (read_params()["language"], read_params()["bpe"]["merges"]) == ("en", 4000)
+    with pytest.raises(CuewordError, match=r"2,000 distinct posts, so split\.test_posts \(800\)"):
+        ingest.main()
 
 
 def test_outside_a_project_it_says_how_to_make_one(tmp_path, monkeypatch):

@@ -23,9 +23,8 @@ PAIRS, SEGMENTER = Path("data/pairs"), Path("data/segmenter")
 FEW_TURNS = 15_000  # are cut in about the time that another process takes to load pkuseg
 
 
-def write_words(folder: Path) -> None:
+def write_words(folder: Path, total: int) -> None:
     store = resume_folder(Path("data/resume/segment"), checksums(SEGMENTER), stamp("cueword.text.cut_store"))
-    total = sum(row_count(split_file(PAIRS, split)) for split in SPLITS)
     runtime = load("runtime", RuntimeSettings)
     with (
         executor(runtime if total > FEW_TURNS else replace(runtime, workers=1)) as execute,
@@ -41,7 +40,10 @@ def main() -> None:
     with publishing_folder(SEGMENTER) as draft:
         save_segmenter(load("segment", SegmentSettings), Path("data/dictionary"), draft, language())
     with publishing_folder(Path("data/words")) as draft:
-        while_importing("great_expectations", partial(write_words, draft))
+        if (total := sum(row_count(split_file(PAIRS, split)) for split in SPLITS)) > FEW_TURNS:
+            write_words(draft, total)  # its workers leave no core free for an import
+        else:
+            while_importing("great_expectations", partial(write_words, draft, total))
         from cueword.contracts.words import check_words
 
         summary = check_words(draft, PAIRS)

@@ -12,7 +12,7 @@ from subword_nmt.learn_bpe import learn_bpe
 from cueword.core.errors import CuewordError
 from cueword.core.tables import write_table
 from cueword.text.idf import WordEncoder, build_vocabulary
-from cueword.text.subwords import Splitter, build_lexicon, learn_codes, marked
+from cueword.text.subwords import Splitter, build_lexicon, learn_codes, word_ids
 from cueword.text.vocabulary import UNK
 from tests.text.word_tables import build_ids, id_pairs, turns_table
 
@@ -42,7 +42,7 @@ def test_training_words_come_back_from_their_ids_and_any_word_from_its_pieces(tr
 def test_a_splitter_that_knows_only_the_vocabulary_agrees_with_the_lexicon(train, others, merges, min_count):
     codes, vocabulary, (_, ids) = encoded([*train, *"好好好好"], others, merges, min_count)
     split = Splitter(codes, vocabulary.ids)
-    assert [vocabulary.ids.get(subword, UNK) for word in others for subword in marked(split(word))] == ids
+    assert [index for word in others for index in word_ids(split(word), vocabulary.ids)] == ids
 
 
 def test_a_rare_subword_is_split_further_and_only_then_unknown():

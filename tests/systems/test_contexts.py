@@ -14,7 +14,7 @@ from cueword.text.ids import read_sources
 from tests.systems.plugins import add_system
 from tests.tiny_project import PLACES, THINGS, editing_params, make_project, run_stage
 
-POST = "你要什么"
+POST = "山海要什么"
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +22,10 @@ def dialogues(tmp_path_factory):
     """A workspace whose right response names what was said two turns before the post."""
     root = make_project(tmp_path_factory.mktemp("dialogues") / "project")
     records = (
-        {"context": [f"我在{place}{time}", f"买{thing}", "好"], "post": POST, "response": f"{thing}吧"}
+        {"context": [f"我在{place}", f"买{thing}", "好"], "post": f"{place}{other}要什么", "response": f"{thing}吧"}
         for place in PLACES
         for thing in THINGS
-        for time in "早中晚"
+        for other in PLACES[:5]
     )
     (root / "data/raw/chats.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in records), encoding="utf-8")
     with editing_params(root) as params:
@@ -69,7 +69,9 @@ def test_decoding_gives_every_system_the_held_out_contexts(talker):
     recited, said = (
         read_table(Path(f"data/responses/{name}/beam3.parquet")).to_pydict() for name in ("recite", "talker")
     )
-    assert recited["response"] == ["|".join([*context, POST]) for context in held_out.contexts]
+    assert recited["response"] == [
+        "|".join([*turns, post]) for turns, post in zip(held_out.contexts, held_out.posts, strict=True)
+    ]
     assert said["response"] == [references[0] for references in held_out.references]
     sources = [*read_sources(Path("data/ids"), "test", 2).values()]  # as training reads them
     expected = Responder(talker.model, talker.vocabulary, talker.settings)(sources)

@@ -108,13 +108,13 @@ def test_each_option_reaches_the_search(generate, finished_project):
     cases = {
         "--cue 海": {"cue": "海"},
         f"--ban {plain.response[0]} --ban 酒": {"banned_words": [plain.response[0], "酒"]},
-        "--min-length 9": {"min_length": 9},
+        "--min-length 12": {"min_length": 12},  # longer than any response that it has learnt
         "--distinct-openings": {"distinct_openings": True},
         "--sample --seed 0": {"sampling": True, "seed": 0},
         "--top-k 9 --top-p 0.9 --temperature 3": {"top_k": 9, "top_p": 0.9, "temperature": 3},
     }
     for options, choices in cases.items():
         (expected,) = system.respond([post], n_best=3, **choices)
-        assert expected != plain
+        assert expected != plain, options
         line = generate("--n-best", 3, *options.split(), text=post.encode())
         assert line == "\t".join(map(str, [expected, *expected.alternatives])) + "\n"

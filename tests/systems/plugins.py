@@ -1,8 +1,9 @@
 """Plug-in systems as a user would write them, and a way to put them in a workspace."""
 
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from tests.tiny_project import editing_params, run_stage
+from tests.tiny_project import ROOT, editing_params, run_stage
 
 SOURCE = """
 import json
@@ -58,3 +59,17 @@ def add_system(name, source=SOURCE, stages=("bundle",), **entry):
     for stage in stages:
         run_stage(Path(), f"stages.{stage} {name}")
     return Path("data/models", name).resolve()
+
+
+@contextmanager
+def using_cluster(folder, monkeypatch):
+    """Gives this workspace a Dask worker that runs in another folder."""
+    from distributed import LocalCluster
+
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    with chdir(folder):
+        cluster = LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    with cluster:
+        with editing_params() as params:
+            params["runtime"]["scheduler"] = cluster.scheduler_address
+        yield

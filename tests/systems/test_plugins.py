@@ -1,9 +1,9 @@
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from distributed import LocalCluster
 from typer.testing import CliRunner
 
 import cueword
@@ -15,8 +15,8 @@ from cueword.corpus.held_out import read_held_out
 from cueword.systems import decoding
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.systems import check_systems
-from tests.systems.plugins import SOURCE, add_system
-from tests.tiny_project import PLANTED, ROOT, editing_params, run_stage
+from tests.systems.plugins import SOURCE, add_system, using_cluster
+from tests.tiny_project import PLANTED, ROOT, editing_params, run, run_stage
 
 BOTH = ("bundle", "decode")
 
@@ -84,13 +84,8 @@ def test_a_bundle_names_its_plug_in_and_runs_it_only_from_where_the_user_says(pr
 
 def test_workers_in_another_folder_run_the_plug_in_as_it_is_now(project, tmp_path, monkeypatch):
     monkeypatch.setattr(decoding, "SHARD_POSTS", 3)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     posts = read_held_out(Path("data/pairs"), "test").posts
-    monkeypatch.chdir(tmp_path)
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        monkeypatch.chdir(project)
-        with editing_params() as params:
-            params["runtime"]["scheduler"] = cluster.scheduler_address
+    with using_cluster(tmp_path, monkeypatch):
         add_system("recite", stages=BOTH, type="plugins.mine:Recite")
         assert decoded("recite")["response"] == posts
         add_system("recite", SOURCE.replace("post])", 'post, "!"])'), ["decode"], type="plugins.mine:Recite")
@@ -139,3 +134,15 @@ def test_the_manuals_example_works(project):
     before = checksums(folder)
     run_stage(project, "stages.bundle commonest")
     assert checksums(folder) == before
+
+
+@pytest.mark.parametrize(
+    ("stage", "name", "spared"),
+    [("bundle", "s2sa_mmi", ["torch", "great_expectations", "pandas"]), ("decode", "recite", ["torch"])],
+)
+def test_a_stage_imports_no_heavy_library_that_it_can_do_without(project, stage, name, spared):
+    add_system("recite", type="plugins.mine:Recite")
+    # With the contract already imported, decoding stays in this process.
+    ahead = "import cueword.contracts.responses;" * (stage == "decode")
+    script = f"import sys; {ahead} from stages.{stage} import main; main({name!r}); print(*sys.modules)"
+    assert not {*spared} & {*run(sys.executable, "-c", script).stdout.split()}

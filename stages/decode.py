@@ -33,8 +33,8 @@ def main(name: str) -> None:
         from cueword.contracts.responses import check_responses
 
         post_ids, summary = read_held_out(DATA / "pairs", params["scored_split"]).ids, []
-        for beam in params["beams"]:
-            summary += check_responses(f"responses/{name}-beam{beam}", draft / f"beam{beam}.parquet", post_ids, bundle)
+        for path in sorted(draft.glob("*.parquet"), key=lambda path: (len(path.name), path)):
+            summary += check_responses(f"responses/{name}-{path.stem}", path, post_ids, bundle)
     write_json(DATA / "checks" / f"decode-{name}.json", summary)
     remove(finished)
 
@@ -49,10 +49,11 @@ def decode(name: str, bundle: Bundle, draft: Path) -> Path:
 
     has_beams = SYSTEMS.load(bundle.type, f"systems.{name}.type").has_beams()
     with executor(runtime, on_gpu(bundle, runtime)) as execute:
-        for beam in beams:  # a system without beams finds its shards finished the second time
-            size = beam if has_beams else None
-            table = decode_posts(source, held_out, words, size, finished / f"beam{size}", execute)
-            write_table(draft / f"beam{beam}.parquet", table)
+        for beam in beams if has_beams else [None]:
+            stem = f"beam{beam}" if beam else "no_beam"
+            write_table(
+                draft / f"{stem}.parquet", decode_posts(source, held_out, words, beam, finished / stem, execute)
+            )
 
     measures = dict.fromkeys(MEASURES)
     if bundle.has(MODEL):

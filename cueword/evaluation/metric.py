@@ -76,7 +76,7 @@ class Metric:
         """Each post's statistics, for the runs that have this metric. Override it to score in batches."""
         if self.slow:
             examples = [example for run in evaluation.outputs for example in self.examples(evaluation, run)]
-            scores = iter(score_on_workers(self, examples))
+            scores = iter(score_on_workers(self, examples, evaluation.runtime))
             return {run: list(islice(scores, len(evaluation.test.ids))) for run in evaluation.outputs}
         runs = tqdm(evaluation.outputs, self.name, unit="run", delay=2, leave=False)
         return {run: [self.score(example) for example in self.examples(evaluation, run)] for run in runs}

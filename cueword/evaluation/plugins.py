@@ -14,18 +14,17 @@ from tqdm import tqdm
 from cueword.core.errors import CuewordError
 from cueword.core.registry import is_plugin, plugin_folder, use_plugins
 from cueword.core.runtime import RuntimeSettings
-from cueword.core.settings import load
 from cueword.core.workers import executor
 from cueword.evaluation.metrics import METRICS
 
 SHARD_EXAMPLES = 100
 
 
-def score_on_workers(metric: Any, examples: Sequence[Any]) -> list[Any]:
+def score_on_workers(metric: Any, examples: Sequence[Any], runtime: RuntimeSettings) -> list[Any]:
     address = f"{type(metric).__module__}:{type(metric).__qualname__}"
     work = partial(_score_shard, plugin_folder(), address, pickle.dumps(metric))
     shards = [examples[start : start + SHARD_EXAMPLES] for start in range(0, len(examples), SHARD_EXAMPLES)]
-    with executor(load("runtime", RuntimeSettings)) as execute:
+    with executor(runtime) as execute:
         return list(chain.from_iterable(tqdm(execute(work, shards), metric.name, len(shards), unit=" shards")))
 
 

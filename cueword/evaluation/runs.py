@@ -1,4 +1,4 @@
-"""What is evaluated: each run's responses to the held-out posts. A run is one system at one beam size."""
+"""What is evaluated: each run's responses to the held-out posts. A run is one system at one beam size and seed."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,27 +8,45 @@ from typing import Any, NamedTuple, TypeVar
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
+from cueword.core.runtime import RuntimeSettings
 from cueword.core.tables import read_table
 from cueword.corpus.held_out import HeldOut, read_held_out
 
 Result = TypeVar("Result")
 
+NO_BEAM = "no_beam"  # of a system that does not search, such as a file of responses
+
 
 class Run(NamedTuple):
     system: str
-    beam: str  # as in reports/metrics.json: "beam5"
+    beam: str = NO_BEAM  # as in reports/metrics.json: "beam5"
+    seed: int | None = None  # of its training, where that tells it from other runs
+
+    @classmethod
+    def at(cls, system: str, width: int | None, seed: int | None = None) -> "Run":
+        return cls(system, NO_BEAM if width is None else f"beam{width}", seed)
+
+    @property
+    def width(self) -> int | None:
+        return None if self.beam == NO_BEAM else int(self.beam.removeprefix("beam"))
 
     def __str__(self) -> str:
-        return f"{self.system}-{self.beam}"
+        return f"{self.system}-{self.beam}" + ("" if self.seed is None else f"-seed{self.seed}")
+
+
+def nearest(runs: Iterable[Run], system: str, width: int | None) -> Run:
+    """The system's run at that beam. Where either side has no beam, its widest, or its only one."""
+    return max((run for run in runs if run.system == system), key=lambda run: (run.width == width, run.width or 0))
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    data: Path
+    data: Path  # holds what some metrics read: segmenter/, and in a workspace words/, vectors/, scorer/ and rated/
     split: str
     test: HeldOut
     outputs: dict[Run, dict[str, list[Any]]]  # by column: `response`, and whatever else the system can tell
-    measures: dict[str, dict[str, Any]]  # what each system measured of itself
+    measures: dict[str, dict[str, Any]] = field(default_factory=dict)  # what a system measured of itself, if anything
+    runtime: RuntimeSettings = field(default_factory=RuntimeSettings)
     _done: dict[object, Any] = field(default_factory=dict, init=False)
 
     def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
@@ -39,13 +57,25 @@ class Evaluation:
         return result
 
     @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(run.system for run in self.outputs))
+
+    @property
+    def beams(self) -> list[int]:
+        return sorted({run.width for run in self.outputs if run.width})
+
+    @property
     def responses(self) -> dict[Run, list[str]]:
         return {run: columns["response"] for run, columns in self.outputs.items()}
 
     @cached_property
     def test_words(self) -> HeldOut:
+        test, cut = self.test, self.segment
+        if not (self.data / "words").exists():
+            contexts, references = ([[*map(cut, each)] for each in texts] for texts in (test.contexts, test.references))
+            return HeldOut(test.ids, contexts, [*map(cut, test.posts)], references)
         words = read_held_out(self.data / "words", self.split)
-        require_posts(self.test, words.ids, "the segmented test set")
+        require_posts(test, words.ids, "the segmented test set")
         return words
 
     @cached_property
@@ -56,15 +86,20 @@ class Evaluation:
         return cache(lambda text: segmenter(" ".join(text.split())))
 
 
-def read_evaluation(data: Path, split: str, systems: Iterable[str], beams: Sequence[int]) -> Evaluation:
+def read_evaluation(
+    data: Path, split: str, systems: Iterable[str], beams: Sequence[int], runtime: RuntimeSettings
+) -> Evaluation:
     test, outputs, measures = read_held_out(data / "pairs", split), {}, {}
     for system in systems:
         folder = data / "responses" / system
         measures[system] = read_json(folder / "measures.json")
-        for run in (Run(system, f"beam{beam}") for beam in beams):
-            outputs[run] = read_table(path := folder / f"{run.beam}.parquet").to_pydict()
+        searches = measures[system].get("has_beams", True)
+        for run in [Run.at(system, beam) for beam in beams] if searches else [Run(system)]:
+            if not (path := folder / f"{run.beam}.parquet").exists():
+                raise CuewordError(f"{path} is missing: not every system has responses yet; run `dvc repro`")
+            outputs[run] = read_table(path).to_pydict()
             require_posts(test, outputs[run]["post_id"], path)
-    return Evaluation(data, split, test, outputs, measures)
+    return Evaluation(data, split, test, outputs, measures, runtime)
 
 
 def require_posts(test: HeldOut, post_ids: Sequence[str], source: object) -> None:

@@ -12,7 +12,7 @@ from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
 from cueword.evaluation.estimators import Draws, Estimator, Mean
 from cueword.evaluation.reports import Description
-from cueword.evaluation.runs import Run
+from cueword.evaluation.runs import Run, nearest
 from cueword.evaluation.scores import rounded
 
 Result = dict[str, Any]
@@ -69,7 +69,7 @@ def significance(
     scores: dict[str, dict[str, dict[str, Result]]] = defaultdict(dict)
     tests = []
     for run, estimators in tqdm(runs.items(), desc="Significance", unit="run", disable=None):
-        baseline = {} if run.system == settings.baseline else runs[Run(settings.baseline, run.beam)]
+        baseline = {} if run.system == settings.baseline else runs[nearest(runs, settings.baseline, run.width)]
         results = scores[run.system][run.beam] = {}
         for metric, estimator in estimators.items():
             low, high = estimator.interval(draws, settings.alpha)

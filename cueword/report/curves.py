@@ -1,13 +1,13 @@
 """The numbers behind every figure. The page draws these tables, and DVC plots them from CSV."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from cueword.core.files import write_text
-from cueword.evaluation.runs import Evaluation, Run
+from cueword.evaluation.runs import Evaluation
 from cueword.report.scoreboard import Table, scaled
 
 COMPARABLE = "S2SA and CWDSV"  # the panel of the models whose losses are all −log p(response | post)
@@ -22,7 +22,7 @@ def differences(headline: Table) -> pd.DataFrame:
         for cell in cells
         if cell and "delta" in cell.score
     ]
-    return pd.DataFrame(rows, columns=["panel", "system", "beam", *parts, "p_adjusted"])
+    return pd.DataFrame(rows, columns=["panel", "system", "beam", *parts, "p_adjusted"]).astype({"beam": "Int64"})
 
 
 def cost(measures: Mapping[str, Any]) -> pd.DataFrame:
@@ -44,14 +44,13 @@ def accuracy(measures: Mapping[str, Any], steps: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["system", "step", "top1", "top5", "count"])
 
 
-def vocabulary(evaluation: Evaluation, beams: Sequence[int], steps: int) -> pd.DataFrame:
+def vocabulary(evaluation: Evaluation, steps: int) -> pd.DataFrame:
     """The mean number of ids on offer at each step, over the responses that reach it."""
     rows = []
-    for beam in beams:
-        for system in evaluation.measures:
-            offered = evaluation.outputs[Run(system, f"beam{beam}")].get("vocabulary_sizes", [])
-            by_step = pd.DataFrame(dict(enumerate(sizes[:steps], 1)) for sizes in offered)
-            rows += [[f"beam {beam}", system, step, sizes.mean(), sizes.count()] for step, sizes in by_step.items()]
+    for run in sorted((run for run in evaluation.outputs if run.width), key=lambda run: run.width or 0):
+        offered = evaluation.outputs[run].get("vocabulary_sizes", [])
+        by_step = pd.DataFrame(dict(enumerate(sizes[:steps], 1)) for sizes in offered)
+        rows += [[f"beam {run.width}", run.system, step, each.mean(), each.count()] for step, each in by_step.items()]
     return pd.DataFrame(rows, columns=["panel", "system", "step", "vocabulary", "posts"])
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cueword.evaluation.runs import Evaluation
+from cueword.evaluation.runs import Evaluation, nearest
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Case:
     responses: dict[str, Response]
 
 
-def first_cases(evaluation: Evaluation, beam: int, count: int) -> list[Case]:
+def first_cases(evaluation: Evaluation, count: int) -> list[Case]:
     test = evaluation.test
-    outputs = {run.system: columns for run, columns in evaluation.outputs.items() if run.beam == f"beam{beam}"}
+    outputs = {system: evaluation.outputs[nearest(evaluation.outputs, system, None)] for system in evaluation.systems}
     return [
         Case(*texts, {system: _response(columns, row) for system, columns in outputs.items()})
         for row, texts in enumerate(zip(test.contexts, test.posts[:count], test.references, strict=False))

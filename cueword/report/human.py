@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cueword.evaluation.metric import HUMAN
+from cueword.evaluation.runs import nearest
 from cueword.report.results import Scores
-from cueword.report.scoreboard import Table, tabulate
+from cueword.report.scoreboard import Cell, Table, tabulate
 
 UNEVEN = 0.1  # a rater's share of the ratings may differ by this much between systems without remark
 
@@ -16,8 +17,12 @@ class Human:
     coverage: dict[str, Any]
 
     @property
-    def beam(self) -> int:
-        return int(self.coverage["beam"])
+    def beam(self) -> int | None:
+        return self.coverage["beam"] or None
+
+    @property
+    def rows(self) -> dict[str, list[Cell | None]]:
+        return {system: cells for systems in self.table.rows.values() for system, cells in systems.items()}
 
     @property
     def raters(self) -> list[str]:
@@ -28,7 +33,7 @@ class Human:
         return f"{sum(found['raters'].values()) / found['rated']:.1f}" if found["rated"] else "–"
 
     def cautions(self, baseline: str) -> list[str]:
-        scored = [system for system, cells in self.table.rows[self.beam].items() if any(cells)]
+        scored = [system for system, cells in self.rows.items() if any(cells)]
         found = []
         if len(scored) < len(self.coverage["systems"]):
             found.append(
@@ -47,4 +52,5 @@ class Human:
 def human_evaluation(scores: Scores) -> Human | None:
     if not (coverage := scores.significance.get("ratings")):
         return None
-    return Human(tabulate(replace(scores, beams=[coverage["beam"]]), scores.groups[HUMAN]), coverage)
+    runs = [nearest(scores.runs, system, coverage["beam"]) for system in coverage["systems"]]
+    return Human(tabulate(replace(scores, runs=runs), scores.groups[HUMAN]), coverage)

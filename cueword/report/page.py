@@ -9,7 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from cueword.core.errors import CuewordError
 from cueword.core.escaping import code_span
 from cueword.evaluation.metric import HUMAN
-from cueword.report import charts
+from cueword.evaluation.runs import Evaluation
+from cueword.report import charts, curves
 from cueword.report.curves import COMPARABLE, recall_change
 from cueword.report.diff import markdown_text
 from cueword.report.examples import Case
@@ -22,15 +23,37 @@ from cueword.report.verdict import judge
 
 
 @dataclass(frozen=True)
+class Workspace:
+    """What a workspace knows besides the scores."""
+
+    models: dict[str, Any]  # the method and settings of each trained model
+    owners: dict[str, str]  # for each of them, the system whose colour it takes
+    histories: dict[str, Any]
+    cleaning: dict[str, Any]
+    checks: dict[str, list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
 class Report:
     """Numbers and names, all of which may go into git. Only `page` is given text of the corpus."""
 
     settings: ReportSettings
     scores: Scores
-    owners: dict[str, str]  # for each trained model, the system whose colour it takes
     curves: dict[str, pd.DataFrame]
-    cleaning: dict[str, Any]
-    checks: dict[str, list[dict[str, Any]]]
+    workspace: Workspace | None  # `cueword score` has none
+
+    @classmethod
+    def of(
+        cls, evaluation: Evaluation, scores: Scores, settings: ReportSettings, workspace: Workspace | None = None
+    ) -> "Report":
+        tables = {
+            "differences": curves.differences(tabulate(scores, settings.headline)),
+            "cost": curves.cost(evaluation.measures),
+            "accuracy": curves.accuracy(evaluation.measures, settings.steps),
+            "vocabulary": curves.vocabulary(evaluation, settings.steps),
+            "learning": curves.learning(*((workspace.histories, workspace.models) if workspace else ({}, {}))),
+        }
+        return cls(settings, scores, tables, workspace)
 
     def summary(self) -> str:
         return self._fill("summary.md")
@@ -50,7 +73,8 @@ class Report:
 
     def _figures(self, colours: dict[str, Look]) -> dict[str, list[charts.Panel]]:
         cost, accuracy = self.curves["cost"], self.curves["accuracy"]
-        model_colours = {model: colours[system] for model, system in self.owners.items()}
+        owners = self.workspace.owners if self.workspace else {}
+        model_colours = {model: colours[system] for model, system in owners.items()}
         families = sorted(self.curves["learning"].groupby("panel", sort=False), key=lambda pair: pair[0] != COMPARABLE)
         return {
             "cost": [
@@ -87,4 +111,6 @@ class Report:
             raise CuewordError(f"report.headline names {missing[0]}, which no system has; choose another metric")
         verdict = judge(headline, self.scores.significance["posts"], self.scores.split, self.settings.min_posts)
         values |= {"headline": headline, "verdict": verdict, "human": human_evaluation(self.scores)}
-        return environment.get_template(template).render(vars(self), **values)
+        return environment.get_template(template).render(
+            vars(self) | (vars(self.workspace) if self.workspace else {}) | values
+        )

@@ -8,17 +8,25 @@ from typing import Any
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
 from cueword.evaluation.reports import Description, read_descriptions, shared_parts
+from cueword.evaluation.runs import Run
 
 
 @dataclass(frozen=True)
 class Scores:
     """The three files that the metrics stage writes."""
 
-    systems: list[str]
-    beams: list[int]
+    runs: list[Run]
     described: dict[str, Description]
     metrics: dict[str, Any]
     significance: dict[str, Any]
+
+    @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(run.system for run in self.runs))
+
+    @property
+    def beams(self) -> list[int]:
+        return sorted({run.width for run in self.runs if run.width})
 
     @property
     def baseline(self) -> str:
@@ -41,22 +49,22 @@ class Scores:
             groups.setdefault(metric.group, []).append(name)
         return groups
 
-    def at(self, system: str, beam: int) -> dict[str, dict[str, float]]:
+    def at(self, run: Run) -> dict[str, dict[str, float]]:
         """Each metric's value, with its interval and its test where it has them."""
-        values = {name: {"value": value} for name, value in self.metrics[system][f"beam{beam}"].items()}
-        return {**values, **self.significance["scores"][system][f"beam{beam}"]}
+        values = {name: {"value": value} for name, value in self.metrics[run.system][run.beam].items()}
+        return {**values, **self.significance["scores"][run.system][run.beam]}
 
 
-def read_results(folder: Path, systems: Collection[str], beams: Collection[int]) -> Scores:
+def read_results(folder: Path, runs: Collection[Run]) -> Scores:
     metrics, signature, tests = (
         read_json(folder / f"{name}.json") for name in ("metrics", "signature", "significance")
     )
     described = read_descriptions(signature, str(folder / "signature.json"))
-    for system in systems:
-        for beam in beams:
-            if f"beam{beam}" not in metrics.get(system, {}):
-                raise CuewordError(f"{folder / 'metrics.json'} lacks {system} at beam {beam}; run `dvc repro`")
-    return Scores(list(systems), sorted(beams), described, metrics, tests)
+    for run in runs:
+        if run.beam not in metrics.get(run.system, {}):
+            at = f" at beam {run.width}" if run.width else ""
+            raise CuewordError(f"{folder / 'metrics.json'} lacks {run.system}{at}; run `dvc repro`")
+    return Scores(list(runs), described, metrics, tests)
 
 
 def read_checks(folder: Path, names: Iterable[str]) -> dict[str, list[dict[str, Any]]]:

@@ -33,7 +33,7 @@ class Cell:
 @dataclass(frozen=True)
 class Table:
     metrics: dict[str, Description]
-    rows: dict[int, dict[str, list[Cell | None]]]  # by beam, then system; a cell per metric
+    rows: dict[int | None, dict[str, list[Cell | None]]]  # by beam (None is no beam), then system; a cell per metric
 
     @property
     def legend(self) -> dict[str, str]:
@@ -56,7 +56,9 @@ class Table:
 
 def tabulate(scores: Scores, metrics: Iterable[str]) -> Table:
     """A table of those of `metrics` that some system has."""
-    found = {beam: {system: scores.at(system, beam) for system in scores.systems} for beam in scores.beams}
+    found: dict[int | None, dict[str, dict[str, dict[str, float]]]] = {}
+    for run in sorted(scores.runs, key=lambda run: (run.width is None, run.width)):
+        found.setdefault(run.width, {})[run.system] = scores.at(run)
     present = {name for systems in found.values() for score in systems.values() for name in score}
     columns, alpha = {name: scores.described[name] for name in metrics if name in present}, scores.significance["alpha"]
 

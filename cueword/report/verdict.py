@@ -16,7 +16,7 @@ class Verdict:
 
 
 def judge(headline: Table, posts: int, split: str, min_posts: int) -> Verdict:
-    systems = list(next(iter(headline.rows.values())))
+    systems = list(dict.fromkeys(system for rows in headline.rows.values() for system in rows))
     findings = {system: found for system in systems if (found := _findings(headline, system))}
     rivals = len(systems) - 1
     if not rivals:
@@ -44,9 +44,9 @@ def _findings(headline: Table, system: str) -> list[str]:
 def _differences(headline: Table, system: str, outcome: Outcome) -> list[str]:
     sizes: dict[str, list[str]] = {metric: [] for metric in headline.metrics}
     for beam, rows in headline.rows.items():
-        for cell in rows[system]:
+        for cell in rows.get(system, ()):
             if cell and cell.outcome == outcome:
-                sizes[cell.name].append(f"{cell.show('delta')} at beam {beam}")
+                sizes[cell.name].append(cell.show("delta") + (f" at beam {beam}" if beam else ""))
     return [f"{headline.metrics[metric].label} ({', '.join(found)})" for metric, found in sizes.items() if found]
 
 

@@ -20,6 +20,7 @@ from cueword.evaluation.ratings.keys import Item, read_keys
 from cueword.evaluation.ratings.reading import SKIPPED_SUFFIXES, sheet_files
 from cueword.evaluation.ratings.returns import Returns, read_returns
 from cueword.evaluation.ratings.settings import RatingSettings
+from cueword.evaluation.runs import nearest
 from cueword.workspace.metrics import read_runs
 from cueword.workspace.repo import DATA, open_project
 
@@ -74,9 +75,8 @@ def _responses(settings: RatingSettings) -> tuple[HeldOut, dict[str, list[str]]]
         evaluation = read_runs()
     except FileNotFoundError:
         raise CuewordError("not every system has responses yet: run `dvc repro` first") from None
-    return evaluation.test, {
-        run.system: said for run, said in evaluation.responses.items() if run.beam == f"beam{beam}"
-    }
+    said = evaluation.responses
+    return evaluation.test, {system: said[nearest(said, system, beam)] for system in evaluation.systems}
 
 
 def _keys() -> dict[str, Item]:

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from cueword.core.errors import CuewordError
-from cueword.core.settings import read_params, validate
+from cueword.core.runtime import RuntimeSettings
+from cueword.core.settings import load, read_params, validate
 from cueword.evaluation.metric import Direction, Metric
 from cueword.evaluation.metrics import METRICS
 from cueword.evaluation.plugins import plugin_errors
@@ -16,8 +17,8 @@ SCORES = Path("data/scores")
 
 
 def read_runs() -> Evaluation:
-    params = read_params()
-    return read_evaluation(Path("data"), params["scored_split"], read_lineup().systems, params["beams"])
+    params, runtime = read_params(), load("runtime", RuntimeSettings)
+    return read_evaluation(Path("data"), params["scored_split"], read_lineup().systems, params["beams"], runtime)
 
 
 def metrics_in_use() -> dict[str, Metric]:

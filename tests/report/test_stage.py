@@ -90,7 +90,7 @@ def test_what_a_dropped_system_left_behind_is_ignored(project):
     [
         ({"report": {"headline": []}}, "report.headline"),
         ({"report": {"headline": ["bleu", "bertscore_l3"]}}, "bertscore_l3, which no system has"),
-        ({"beams": [5, 7]}, "lacks s2sa at beam 7; run `dvc repro`"),
+        ({"beams": [5, 7]}, "s2sa/beam7.parquet is missing: .*; run `dvc repro`"),
     ],
 )
 def test_bad_settings_are_refused_and_nothing_is_written(project, change, message):

@@ -67,7 +67,7 @@ def test_decoding_gives_every_system_the_held_out_contexts(talker):
     add_system("recite", stages=("bundle", "decode"), type="plugins.mine:Recite")
     run_stage(Path(), "stages.decode talker")
     recited, said = (
-        read_table(Path(f"data/responses/{name}/beam3.parquet")).to_pydict() for name in ("recite", "talker")
+        read_table(Path(f"data/responses/{run}.parquet")).to_pydict() for run in ("recite/no_beam", "talker/beam3")
     )
     assert recited["response"] == [
         "|".join([*turns, post]) for turns, post in zip(held_out.contexts, held_out.posts, strict=True)

@@ -22,7 +22,7 @@ BOTH = ("bundle", "decode")
 
 
 def decoded(name, beam=3):
-    return read_table(Path(f"data/responses/{name}/beam{beam}.parquet")).to_pydict()
+    return read_table(Path(f"data/responses/{name}/{f'beam{beam}' if beam else 'no_beam'}.parquet")).to_pydict()
 
 
 def test_a_text_only_system_learns_from_the_examples_and_answers_once_for_all_beams(project, capsys):
@@ -31,7 +31,7 @@ def test_a_text_only_system_learns_from_the_examples_and_answers_once_for_all_be
     counting = SOURCE.replace("return [self.ranked", "print('generate')\n        return [self.ranked")
     folder = add_system("common", counting, BOTH, type="plugins.mine:Commonest")
     expected = {"post_id": read_held_out(Path("data/pairs"), "test").ids, "response": [PLANTED] * 8}
-    assert decoded("common", 2) == decoded("common", 3) == expected
+    assert decoded("common", None) == expected
     assert capsys.readouterr().out.count("generate") == 1
     measures = read_json(Path("data/responses/common/measures.json"))
     assert measures.keys() == read_json(Path("data/responses/s2sa/measures.json")).keys()
@@ -87,9 +87,9 @@ def test_workers_in_another_folder_run_the_plug_in_as_it_is_now(project, tmp_pat
     posts = read_held_out(Path("data/pairs"), "test").posts
     with using_cluster(tmp_path, monkeypatch):
         add_system("recite", stages=BOTH, type="plugins.mine:Recite")
-        assert decoded("recite")["response"] == posts
+        assert decoded("recite", None)["response"] == posts
         add_system("recite", SOURCE.replace("post])", 'post, "!"])'), ["decode"], type="plugins.mine:Recite")
-        assert decoded("recite")["response"] == [f"{post}|!" for post in posts]
+        assert decoded("recite", None)["response"] == [f"{post}|!" for post in posts]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_the_manuals_example_works(project):
     manual = (ROOT / "docs/responding.md").read_text(encoding="utf-8").partition("## A system of your own")[2]
     source = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
     folder = add_system("commonest", source, BOTH, type="plugins.mine:Commonest", rank=1)
-    assert decoded("commonest")["response"] == [PLANTED] * 8
+    assert decoded("commonest", None)["response"] == [PLANTED] * 8
     before = checksums(folder)
     run_stage(project, "stages.bundle commonest")
     assert checksums(folder) == before

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any, Self
 
-from cueword.core.runtime import RuntimeSettings
-from cueword.core.settings import load
 from cueword.core.workers import executor
 from cueword.evaluation.bert_model import BertSettings, bert_identity, bert_settings, locate_bert
 from cueword.evaluation.estimators import Array
@@ -42,7 +40,7 @@ class BertScore(Metric):
 def _all_layers(evaluation: Evaluation, settings: BertSettings) -> Array:
     from cueword.evaluation.bert_matching import BertSource, bert_scores  # which imports torch
 
-    runtime, folder = load("runtime", RuntimeSettings), locate_bert(settings)
+    runtime, folder = evaluation.runtime, locate_bert(settings)
     threads = 1 if runtime.scheduler else runtime.processes
     source = BertSource(folder.absolute(), bert_identity(settings, folder), settings.layers, runtime.device, threads)
     with executor(runtime) if runtime.scheduler else nullcontext(map) as execute:

@@ -80,7 +80,7 @@ class Perplexity(PerToken):
     decimals = 1  # of a post's nats, which are tens or hundreds
 
     def told(self, evaluation: Evaluation, run: Run) -> Any:
-        if not (likelihood := evaluation.measures[run.system]["likelihood"]):
+        if not (likelihood := evaluation.measures.get(run.system, {}).get("likelihood")):
             return None
         require_posts(evaluation.test, likelihood["post_ids"], f"the likelihood of {run.system}")
         return _pairs(likelihood["loss"], likelihood["tokens"])
@@ -103,8 +103,8 @@ class Cost(Internal):
         ]
 
     def told(self, evaluation: Evaluation, run: Run) -> Any:
-        costs = evaluation.measures[run.system]["cost"] or ()
-        return next((cost[self.name] for cost in costs if f"beam{cost['beam']}" == run.beam), None)
+        costs = evaluation.measures.get(run.system, {}).get("cost") or ()
+        return next((cost[self.name] for cost in costs if cost["beam"] == run.width), None)
 
 
 def _pairs(numerators: Iterable[float], denominators: Iterable[int]) -> list[tuple[float, int]]:

@@ -8,7 +8,7 @@ from cueword.core.settings import load
 from cueword.core.tables import read_table
 from cueword.evaluation.ratings.keys import ANY_CONTEXT, context_code
 from cueword.evaluation.ratings.settings import RatingSettings
-from cueword.evaluation.runs import Evaluation, Run
+from cueword.evaluation.runs import Evaluation, Run, nearest
 
 Row = dict[str, Any]  # of the table of ratings
 
@@ -31,9 +31,9 @@ def rate(evaluation: Evaluation) -> Rated:
     if not given:
         return Rated()
     settings, test = load("ratings", RatingSettings), evaluation.test
-    beam = settings.rated_beam([int(run.beam.removeprefix("beam")) for run in evaluation.outputs])
+    beam = settings.rated_beam(evaluation.beams) if evaluation.beams else None
     sample, ratings, systems = settings.sample(test), {}, {}
-    for run in (Run(system, f"beam{beam}") for system in evaluation.measures):
+    for run in (nearest(evaluation.outputs, system, beam) for system in evaluation.measures):
         found: list[list[Row]] = [[] for _ in test.posts]
         for place in sample:
             pair, context = (test.posts[place], evaluation.outputs[run]["response"][place]), test.contexts[place]

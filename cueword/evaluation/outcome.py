@@ -1,0 +1,43 @@
+"""From each post's statistics to every run's scores, intervals and tests. `dvc repro` and `cueword score` share it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from cueword.evaluation.metric import HUMAN, Metric
+from cueword.evaluation.ratings.coverage import rate
+from cueword.evaluation.reports import Description, describe
+from cueword.evaluation.runs import Evaluation, Run
+from cueword.evaluation.scores import ScoreStore, rounded
+from cueword.evaluation.significance import SignificanceSettings, significance
+
+
+@dataclass(frozen=True)
+class Outcome:
+    described: dict[str, Description]
+    tables: dict[Run, pd.DataFrame]  # each post's statistics, under pseudonyms
+    values: dict[str, Any]  # by system, beam and metric, as in reports/metrics.json
+    tests: dict[str, Any]  # as in reports/significance.json
+
+
+def evaluate(
+    evaluation: Evaluation, metrics: Mapping[str, Metric], store: ScoreStore, settings: SignificanceSettings
+) -> Outcome:
+    """What `store` lacks is measured first."""
+    for metric in metrics.values():
+        if not store.has(metric):
+            store.measure(metric)
+    described = {name: describe(metric, evaluation) for name, metric in metrics.items()}
+    measured = {name: found for name, metric in metrics.items() if (found := store.read(metric))}
+    tables, estimators, values = {}, {}, dict[str, Any]()
+    for run in evaluation.outputs:
+        own = {name: by_run[run] for name, by_run in measured.items() if run in by_run}
+        tables[run] = store.table(run, (found for name, found in own.items() if metrics[name].tested))
+        estimators[run] = {name: metrics[name].estimator(tables[run]) for name in own if metrics[name].tested}
+        own |= {name: estimator.value for name, estimator in estimators[run].items()}
+        values.setdefault(run.system, {})[run.beam] = {name: rounded(value) for name, value in own.items()}
+    coverage = evaluation.once(rate).coverage if any(metric.group == HUMAN for metric in metrics.values()) else None
+    tests = significance(estimators, described, len(evaluation.test.ids), settings)
+    return Outcome(described, tables, values, tests | {"split": evaluation.split, "ratings": coverage})

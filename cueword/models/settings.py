@@ -21,4 +21,5 @@ class NetworkSettings:
     def among(cls, values: Mapping[str, Any]) -> Self:
         """From its own keys among a model's, which may have come through JSON."""
         own = {field.name: values[field.name] for field in fields(cls) if field.name in values}
-        return cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in own.items()})
+        own |= {key: tuple(value) for key, value in own.items() if isinstance(value, list)}
+        return cls(**own)

@@ -19,7 +19,7 @@ from cueword.models.storage import load_model
 from cueword.search.openings import usual_openings
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
-from cueword.text.ids import read_sources
+from cueword.text.ids import read_ids, read_sources
 from cueword.text.vocabulary import Vocabulary
 from cueword.training.callbacks import Callback, Printer
 from cueword.training.checkpoint import training_lock
@@ -51,9 +51,10 @@ def decode(folder: Path, device: torch.device, seconds: float, beam: int | None)
     if not (folder / "weights").is_dir():
         raise CuewordError("there are no weights yet: train first")
     model = load_model(folder / "weights", device)
-    openings = usual_openings(model, job.ids / "train.parquet") if search.opening_discount else None
+    reading = (model.context_turns, search.max_post_length)
+    openings = usual_openings(model, read_ids(job.ids, "train", *reading)[0]) if search.opening_discount else None
     responder = Responder(model, Vocabulary.read(job.ids), search, usual_openings=openings)
-    posts = list(read_sources(job.ids, exported["scored_split"], model.context_turns, search.max_post_length).items())
+    posts = list(read_sources(job.ids, exported["scored_split"], *reading).items())
     start = time.monotonic()
     lines: list[str] = []
     while len(lines) < len(posts) and time.monotonic() - start < seconds:

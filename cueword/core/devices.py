@@ -20,7 +20,11 @@ def choose_device(name: str = "auto", gpu: int | None = None) -> torch.device:
     if fault := _gpu_fault(gpu):
         raise CuewordError(f"the device is cuda, but {fault}. Choose the device cpu to do without")
     torch.backends.cudnn.allow_tf32 = False  # cuDNN would otherwise keep only 10 bits of float32's 23
-    return torch.device("cuda", gpu)
+    return _cuda(gpu)
+
+
+def _cuda(gpu: int | None) -> torch.device:
+    return torch.device("cuda" if gpu is None else f"cuda:{gpu}")
 
 
 @cache
@@ -37,7 +41,7 @@ def _gpu_fault(gpu: int | None) -> str:
     if not torch.cuda.is_available():
         return "torch finds no GPU here"
     try:
-        torch.ones(1, device=torch.device("cuda", gpu)).add_(1).item()
+        torch.ones(1, device=_cuda(gpu)).add_(1).item()
     except (RuntimeError, AssertionError) as error:
         return f"torch {torch.__version__} cannot run on this GPU ({str(error).strip().splitlines()[0]})"
     return ""

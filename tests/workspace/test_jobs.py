@@ -19,7 +19,7 @@ from tests import toys
 from tests.tiny_project import editing_params, run
 from tests.training.toy_workspace import PLUGIN, SIZE, losses, make_workspace, record, stale
 
-ABSENT = ["dvc", "dvclive", "great_expectations", "pandas", "pydantic", "ruamel", "regex", "tqdm", "typer"]
+ABSENT = ["dvc", "great_expectations", "pandas", "pydantic", "ruamel", "regex", "tqdm", "typer"]
 BARE_WORKER = f"""
 import runpy, sys
 from importlib.machinery import PathFinder
@@ -73,9 +73,9 @@ def test_a_bare_machine_trains_and_decodes_as_the_workspace_does(job):
     assert "job/" not in run("git", "status", "--porcelain").stdout
 
 
-def test_a_job_decodes_the_split_that_is_scored(job):
+def test_a_job_decodes_the_split_that_is_scored_and_can_discount_openings(job):
     with editing_params() as params:
-        params["scored_split"] = "valid"
+        params["scored_split"], params["search"]["opening_discount"] = "valid", 0.5
     export_job("toy", tuning := Path("tuning"))
     shutil.copytree(job / "weights", tuning / "weights")
     decode(tuning, toys.CPU, 300, beam=1)

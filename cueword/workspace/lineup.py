@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from cueword.core.errors import CuewordError, suggestion
+from cueword.core.files import read_json
 from cueword.core.settings import read_params
 from cueword.models.backbones import BACKBONES
 from cueword.models.methods import METHODS
@@ -63,11 +65,14 @@ class Lineup:
         ]
 
     def system_code(self, name: str) -> list[str]:
-        """The addresses of all that a system runs. A kept bundle may hold any model."""
+        """The addresses of all that a system runs."""
         system = self.systems[name]
         models = [code for model in system.models for code in self.model_code(model)]
-        kept = [*METHODS.built_in.values(), *BACKBONES.built_in.values()] if system.bundle else []
-        return [SYSTEMS.address(system.type, f"systems.{name}.type"), *models, *kept]
+        for file in sorted(Path("data/bundles", str(system.bundle)).glob("*/model.json")) if system.bundle else ():
+            kept = modernised(read_json(file))
+            models.append(METHODS.address(kept["method"], str(file)))
+            models.append(BACKBONES.address(kept["settings"].get("backbone", "recurrent"), str(file)))
+        return [SYSTEMS.address(system.type, f"systems.{name}.type"), *models]
 
 
 def read_lineup() -> Lineup:

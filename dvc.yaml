@@ -57,6 +57,13 @@ stages:
     params: [vectors]
     outs: [data/vectors, data/embeddings, data/checks/vectors.json]
 
+  scorer:
+    desc: Adapt the scorer of appropriateness to the training split, less data/extra
+    cmd: python -m stages.scorer
+    deps: [data/stamps/scorer.json, data/pairs/own.sha256]
+    params: [language, appropriateness]
+    outs: [data/scorer]
+
   train:
     foreach: ${models}
     do:
@@ -95,9 +102,9 @@ stages:
     desc: Compute every metric, its interval, and its test against the baseline
     cmd: python -m stages.metrics
     deps: [data/stamps/metrics.json, data/responses, data/pairs, data/words, data/segmenter, data/vectors,
-      data/rated/ratings.parquet]
-    params: [language, metrics, bleu, bertscore, vectors, judge, ratings, significance, systems, scored_split,
-      beams]
+      data/scorer, data/rated/ratings.parquet]
+    params: [language, metrics, appropriateness, bleu, bertscore, vectors, judge, ratings, significance, systems,
+      scored_split, beams]
     outs:
       - data/scores: {persist: true}  # filed by metric, so that one whose inputs and code stand is not run again
       - reports/metrics.json: {cache: false}

@@ -149,6 +149,7 @@ scored_split: test  # the posts that are answered and scored: test, or valid whi
 beams: [5, 10]  # every system answers them at each of these
 
 metrics:  # docs/metrics.md defines them; one of your own is plugins.FILE:CLASS
+  - appropriateness
   - bertscore
   - embedding_average
   - embedding_extrema
@@ -174,6 +175,11 @@ cost:
 
 bleu:
   lowercase: true  # so that a capital costs a system nothing against lower-cased references
+
+appropriateness:  # docs/appropriateness.md explains it
+  model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`
+  language_model: ""  # likewise, of SmolLM2's design, or none; "" is SmolLM2-135M for English and otherwise none
+  pairs: 60  # the most training pairs that the scorer is adapted on; 0 ignores the corpus
 
 bertscore:
   model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`

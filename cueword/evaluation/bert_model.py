@@ -51,20 +51,20 @@ def bert_settings() -> BertSettings:
 
 def local_bert_files() -> dict[str, str]:
     """For the stage's stamp, since DVC does not watch the user's own model folder."""
-    return _checksums(folder) if (folder := load("bertscore", BertSettings).folder) else {}
+    return model_checksums(folder) if (folder := load("bertscore", BertSettings).folder) else {}
 
 
-def locate_bert(settings: BertSettings) -> Path:
+def locate_bert(settings: BertSettings, key: str = "bertscore.model") -> Path:
     """The model's folder. The network is used only if neither the user nor the cache has it."""
-    folder = settings.folder or _fetch(settings)
+    folder = settings.folder or _fetch(settings, key)
     if not _is_whole(folder):
-        raise CuewordError(f"bertscore.model: {settings.model} must hold {NEEDED}")
+        raise CuewordError(f"{key}: {settings.model} must hold {NEEDED}")
     try:
         config = read_json(folder / "config.json")
     except ValueError as error:
-        raise CuewordError(f"bertscore.model: {folder / 'config.json'} is not JSON ({error}); fetch it again") from None
+        raise CuewordError(f"{key}: {folder / 'config.json'} is not JSON ({error}); fetch it again") from None
     depth = config.get("num_hidden_layers") or config.get("n_layers", 0)  # DistilBERT's name for it
-    if max(settings.layers) > depth:
+    if max(settings.layers, default=0) > depth:
         raise CuewordError(f"bertscore.layers: {settings.model} has {depth} layers, so no layer {max(settings.layers)}")
     return folder
 
@@ -72,7 +72,7 @@ def locate_bert(settings: BertSettings) -> Path:
 def bert_identity(settings: BertSettings, folder: Path) -> str:
     """What the signature records: the commit of a hub model, or the contents of a local one."""
     if settings.folder:
-        return f"local@{fingerprint(_checksums(folder))}"
+        return f"local@{fingerprint(model_checksums(folder))}"
     return f"{settings.model}@{folder.name}"  # the hub's cache names a snapshot after its commit
 
 
@@ -81,7 +81,7 @@ def _is_whole(folder: Path) -> bool:
     return {"config.json", WEIGHTS} <= present and not present.isdisjoint(TOKENISERS)
 
 
-def _checksums(folder: Path) -> dict[str, str]:
+def model_checksums(folder: Path) -> dict[str, str]:
     paths = [folder.absolute() / name for name in FILES]
     return {path.name: _sha256(path, path.stat().st_size, path.stat().st_ctime_ns) for path in paths if path.is_file()}
 
@@ -91,7 +91,7 @@ def _sha256(path: Path, *unchanged: int) -> str:
     return sha256(path)
 
 
-def _fetch(settings: BertSettings) -> Path:
+def _fetch(settings: BertSettings, key: str) -> Path:
     from huggingface_hub import list_repo_files, snapshot_download
 
     download = partial(snapshot_download, settings.model, revision=settings.revision, allow_patterns=list(FILES))
@@ -107,9 +107,9 @@ def _fetch(settings: BertSettings) -> Path:
                 return folder
             cause = f"It lacks some of {NEEDED}"
     raise DownloadError(
-        f"bertscore.model: {settings.model} is not a folder, and its revision {settings.revision} could not be "
+        f"{key}: {settings.model} is not a folder, and its revision {settings.revision} could not be "
         f"downloaded.\n{cause}\n"
         "If Hugging Face is out of reach, set HF_ENDPOINT to a mirror, and HF_HUB_DISABLE_XET=1, without which the "
         f"weights still come from Hugging Face's own servers. Or fetch the model's {NEEDED} elsewhere, put them in a "
-        "folder, and set bertscore.model to that folder."
+        f"folder, and set {key} to that folder."
     )

@@ -57,6 +57,7 @@ def _from_format_1(text: str) -> str:
     add(params, "metrics", read_params(TEMPLATE / PARAMS)["metrics"], before="cost")
     for after_new_key in {"runtime", "cost", "bertscore"} & params.keys() if not params.fa.flow_style() else ():
         params.yaml_set_comment_before_after_key(after_new_key, before="\n")
+    add(params, "appropriateness", load_editable(default_text.encode())["appropriateness"], before="bertscore")
     add(params, "bleu", CommentedMap(lowercase=False), before="bertscore")
     add(params, "judge", load_editable(default_text.encode())["judge"], before="significance")
     add(params["filter"], "quotes", False, before="min_characters")

@@ -12,6 +12,7 @@ from cueword.corpus.cleaning import CleanSettings
 from cueword.corpus.filtering import FilterSettings
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.splitting import SplitSettings
+from cueword.evaluation.appropriateness.settings import ScorerSettings
 from cueword.evaluation.bert_model import BertSettings
 from cueword.evaluation.cost import CostSettings
 from cueword.evaluation.gate import GateSettings
@@ -54,6 +55,7 @@ SECTIONS: dict[str, type] = {
     "search": SearchSettings,
     "cost": CostSettings,
     "bleu": BleuSettings,
+    "appropriateness": ScorerSettings,
     "bertscore": BertSettings,
     "judge": JudgeSettings,
     "significance": SignificanceSettings,

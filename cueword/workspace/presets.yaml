@@ -13,6 +13,7 @@ starter:  # a few hundred pairs: proves an install in minutes
   training: {batch_size: 32, learning_rate: 0.005, half_life: 0, decay: 0.5, max_epochs: 8, patience: 2, precision: float32}
   models: {dvs2s: {content_words: 100, predictor_epochs: 10, max_epochs: 8}}
   cost: {posts: 5}
+  appropriateness: {pairs: 60}
 
 cpu:  # about 300,000 pairs on two cores
   runtime: {device: auto}
@@ -27,6 +28,7 @@ cpu:  # about 300,000 pairs on two cores
     {batch_size: 128, learning_rate: 0.006, half_life: 1200, decay: 0.5, max_epochs: 2, patience: 2, precision: float32}
   models: {dvs2s: {content_words: 1000, predictor_epochs: 1, max_epochs: 1}}
   cost: {posts: 50}
+  appropriateness: {pairs: 4000}
 
 paper:  # 4.3 million pairs on a GPU
   runtime: {device: cuda}
@@ -40,3 +42,4 @@ paper:  # 4.3 million pairs on a GPU
   training: {batch_size: 128, learning_rate: 0.0001, half_life: 0, decay: 1.0, max_epochs: 100, patience: 1, precision: bf16}
   models: {dvs2s: {content_words: 1000, predictor_epochs: 2, max_epochs: 100}}
   cost: {posts: 50}
+  appropriateness: {pairs: 4000}

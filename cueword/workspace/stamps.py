@@ -6,9 +6,10 @@ from typing import Any
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import checksums
-from cueword.core.settings import read_params
+from cueword.core.settings import load, read_params
 from cueword.core.stamps import stamp
 from cueword.corpus.layouts import LAYOUTS
+from cueword.evaluation.appropriateness.settings import ScorerSettings, local_model_files
 from cueword.evaluation.bert_model import local_bert_files
 from cueword.evaluation.metrics import METRICS
 from cueword.workspace.lineup import Lineup, read_lineup
@@ -44,6 +45,10 @@ def stage_stamp(name: str, lineup: Lineup | None = None) -> dict[str, Any]:
             return _training(key, lineup)
         case "bundle" | "decode":
             return stamp(module, *lineup.system_code(key)) if key in lineup.systems else {}
+        case "scorer":
+            if "appropriateness" not in read_params()["metrics"]:
+                return {"used": False}
+            return stamp(module) | {"models": local_model_files(load("appropriateness", ScorerSettings))}
         case "metrics":
             return stamp(module, *_metrics()) | {"bert": local_bert_files()}
         case "report":

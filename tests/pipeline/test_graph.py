@@ -36,6 +36,7 @@ def copy(source, target):
 def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(finished_project, stages, tmp_path, name):
     stage = stages[name]
     for path in {dependency.def_path for dependency in stage.deps} - {"params.yaml"}:
+        path = path.removesuffix("/own.sha256")  # which stands for its folder, less extra data
         copy(finished_project / path, tmp_path / path)
     write_json(tmp_path / "params.yaml", declared_params(stage, read_params(finished_project / "params.yaml")))
     given = checksums(tmp_path)

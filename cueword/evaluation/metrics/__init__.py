@@ -9,6 +9,7 @@ METRICS: "Registry[Metric]" = Registry(
     "metric",
     "cueword.evaluation.metric:Metric",
     {
+        "appropriateness": "cueword.evaluation.metrics.appropriateness:Appropriateness",
         "bertscore": "cueword.evaluation.metrics.bertscore:BertScore",
         "embedding_average": "cueword.evaluation.metrics.embedding:EmbeddingAverage",
         "embedding_extrema": "cueword.evaluation.metrics.embedding:VectorExtrema",

@@ -85,6 +85,14 @@ class Embedding(nn.Embedding):
         return (features * rows).sum(1) + bias.index_select(0, ids)
 
 
+def frozen_linear(weight: Tensor, bias: Tensor | None) -> RowWise:
+    """For a pretrained network, which keeps only the packed weights."""
+    if not _can_pack(weight):
+        return lambda rows: linear(rows, weight, bias)
+    packed = _pack(weight, 512)
+    return lambda rows: _packed_linear(rows, packed, bias)
+
+
 @contextmanager
 def without_onednn() -> Iterator[None]:
     """For counting operations: a counter cannot see into oneDNN's."""
@@ -113,8 +121,8 @@ def _packing_works() -> bool:
         return False
 
 
-def _pack(weight: Tensor) -> Tensor:
-    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 16)
+def _pack(weight: Tensor, rows: int = 16) -> Tensor:
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
     return packed
 
 

@@ -1,0 +1,49 @@
+"""Ways to spoil a real reply, from which the scorer learns what an ill-formed one looks like."""
+
+from random import Random
+
+import regex
+import rjieba
+
+from cueword.evaluation.appropriateness.texts import tidy
+
+_ENDING = regex.compile(r"[\p{P}\s]*$")
+
+
+def words(text: str) -> list[str]:
+    """Each with the space that parts it from the next, if its language has one."""
+    if regex.search(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]", text):
+        return list(rjieba.cut(text))
+    return [f"{word} " for word in text.split()]
+
+
+def shuffle(said: list[str], other: list[str], random: Random) -> list[str]:
+    return random.sample(said, len(said))
+
+
+def stutter(said: list[str], other: list[str], random: Random) -> list[str]:
+    start = random.randrange(len(said))
+    end = start + random.randint(1, 3)
+    return said[:end] + said[start:end] * random.randint(1, 2) + said[end:] * random.randint(0, 1)
+
+
+def garble(said: list[str], other: list[str], random: Random) -> list[str]:
+    """A third of the words are another reply's, as when a weak model samples."""
+    places = random.sample(range(len(said)), len(said) // 3 + 1)
+    return [random.choice(other) if place in places else word for place, word in enumerate(said)]
+
+
+def splice(said: list[str], other: list[str], random: Random) -> list[str]:
+    """It breaks off, and perhaps ends as another reply does."""
+    return said[: len(said) // 2 + 1] + other[len(other) // 2 :] * random.randint(0, 1)
+
+
+def corruptions(response: str, other: str, random: Random) -> list[str]:
+    """A shuffle and one other kind. The last punctuation stays in place, or it alone would give them away."""
+    body = _ENDING.sub("", response)
+    said, others = words(body), words(_ENDING.sub("", other))
+    if len(said) < 2 or not others:
+        return []
+    kinds = [shuffle, random.choice([stutter, garble, splice])]
+    spoilt = (tidy("".join(kind(said, others, random)) + response[len(body) :]) for kind in kinds)
+    return [text for text in spoilt if text != response]

@@ -1,0 +1,63 @@
+"""What is read off a text without a model: its tidy form, and how much of it is copied or repeated."""
+
+import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
+
+import regex
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNIT = regex.compile(rf"[{_UNSPACED}\p{{So}}]|[[\w']--[{_UNSPACED}]]+", regex.V1)
+_TIDYING = [
+    (regex.compile(pattern), replacement)
+    for pattern, replacement in [
+        (rf" (?=[{_UNSPACED}])|(?<=[{_UNSPACED}]) ", ""),
+        (r"(?<=\w) ?' ?(s|t|m|d|ll|re|ve|clock)\b", r"'\1"),
+        (r" (n't\b|[,.!?;:%)。])", r"\1"),
+        (r"([($]) ", r"\1"),
+        (r"(?<=\w) - (?=\w)", "-"),
+        (r"([,.!?;])(?=[a-z]{2}|i\b)", r"\1 "),
+        (r"(\p{P})\1{3,}", r"\1\1\1"),
+        (r"(?<!\.)[.。]$", ""),
+        (rf"(?<=[\w'])(?<![{_UNSPACED}])$", "."),
+    ]
+]
+_CAPITAL = regex.compile(r"(?<=^|[.!?] )\p{Ll}|\bi\b")
+
+
+def tidy(text: str) -> str:
+    """One form for a text, whether it was lower-cased, tokenised or given a last full stop or not."""
+    text = regex.sub(r"[\p{Cf}\p{Cs}]", "", unicodedata.normalize("NFKC", text))
+    text = " ".join(text.lower().replace("’", "'").split())
+    for pattern, replacement in _TIDYING:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def capitalised(text: str) -> str:
+    return _CAPITAL.sub(lambda found: found[0].upper(), text)
+
+
+def units(text: str) -> list[str]:
+    """Words and emoji, or characters where words are not spaced. Punctuation is left out."""
+    return [unit for unit in _UNIT.findall(text) if unit.strip("'_")]
+
+
+def copied_share(turns: Sequence[str], response: str) -> float:
+    """How much of the response comes from one of these turns, or how much of such a turn it quotes if that is more."""
+    said = units(response)
+
+    def share(turn: list[str]) -> float:
+        known, known_pairs, pairs = set(turn), set(pairwise(turn)), list(pairwise(said))
+        single = sum(unit in known for unit in said) / len(said)
+        paired = sum(pair in known_pairs for pair in pairs) / len(pairs) if pairs else single
+        quoted = len(known_pairs.intersection(pairs)) / (len(known_pairs) + 1)  # so a greeting may be returned
+        return max((2 * single + paired) / 3, quoted)
+
+    return max(share(units(turn)) for turn in turns) if said else 0.0
+
+
+def repeated_share(response: str) -> float:
+    """The share of its pairs of neighbouring units that it has said before."""
+    pairs = list(pairwise(units(response)))
+    return 1 - len(set(pairs)) / len(pairs) if pairs else 0.0

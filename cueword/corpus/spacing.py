@@ -30,12 +30,12 @@ def normalise_spacing(text: str, spaced: bool = False) -> str:
     """In Chinese from a `spaced` source, or plainly spaced itself, only spaces between Latin letters or digits stay."""
     text = single_spaced(text)
     if " " in text and _HAN.search(text) and (spaced or _is_plainly_spaced(text)):
-        return _NEEDLESS_SPACE.sub("", text)
+        text = _NEEDLESS_SPACE.sub("", text)
     return text
 
 
 def _is_plainly_spaced(text: str) -> bool:
     if text.count(" ") < _TELLING_SPACES:
         return False
-    gaps = _GAP.findall(text)
+    gaps: list[str] = _GAP.findall(text)
     return gaps.count(" ") >= max(_SPACED_TEXT * len(gaps), _TELLING_SPACES)

@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from cueword.core.errors import CuewordError
@@ -33,18 +34,19 @@ class CutStore:
             "CREATE TEMP TABLE seen (hash INTEGER PRIMARY KEY)"
         )
 
-    def segment(self, turns: pa.Array, advance: Callable[[float], object]) -> pa.Array:
+    def segment(self, turns: pa.Array, advance: Callable[[int], object]) -> pa.Array:
         """Turn texts into lists of words, reporting progress in texts."""
         coded = turns.dictionary_encode()
         texts = {_hash(text): text for text in coded.dictionary.to_pylist()}
         cuts = self._recall(sorted(texts))
         new = sorted(text for key, text in texts.items() if key not in cuts)  # neighbours share cached features
-        advance(len(turns) * len(cuts) / len(texts))
+        copies = dict(zip(texts, np.bincount(coded.indices).tolist(), strict=True))
+        advance(sum(copies[key] for key in cuts))
         for done in self._execute(self._cut, [new[start : start + _CHUNK] for start in range(0, len(new), _CHUNK)]):
             with self._database:
                 self._database.executemany("INSERT OR IGNORE INTO cuts VALUES (?, ?)", done.items())
             cuts |= done
-            advance(len(turns) * len(done) / len(texts))
+            advance(sum(copies[key] for key in done))
         words = (cut_words(text, list(map(int, cuts[key].split()))) for key, text in texts.items())
         return pa.array(words, WORD_LIST, size=len(texts)).take(coded.indices)
 

@@ -3,7 +3,7 @@
 starter:  # a few hundred pairs: proves an install in minutes
   runtime: {device: auto}
   filter: &filtered
-    {duplicates: true, max_characters: 200, max_per_response: 50, max_per_post: 50, max_dropped_share: 0.5}
+    {duplicates: true, quotes: true, max_characters: 200, max_per_response: 50, max_per_post: 50, max_dropped_share: 0.5}
   split: {test_posts: 45, valid_posts: 45}
   bpe: {merges: 500, min_count: 1}
   idf: {max_unknown_rate: 0.3}
@@ -32,7 +32,8 @@ cpu:  # about 300,000 pairs on two cores
 
 paper:  # 4.3 million pairs on a GPU
   runtime: {device: cuda}
-  filter: {duplicates: false, max_characters: 0, max_per_response: 0, max_per_post: 0, max_dropped_share: 0.5}
+  filter:
+    {duplicates: false, quotes: false, max_characters: 0, max_per_response: 0, max_per_post: 0, max_dropped_share: 0.5}
   split: {test_posts: 800, valid_posts: 997}
   bpe: {merges: 45000, min_count: 40}
   idf: {max_unknown_rate: 0.05}

@@ -16,7 +16,6 @@ from cueword.contracts.suite import ContractError
 from cueword.contracts.vectors import check_vectors
 from cueword.contracts.words import check_words
 from cueword.core.tables import read_table, row_count, write_table
-from cueword.text.ids import read_sources
 from cueword.text.vocabulary import Vocabulary
 from stages import bpe, idf, labels, segment, vectors
 from tests.corpus.small_corpora import ingested, tsv

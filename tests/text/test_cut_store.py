@@ -27,7 +27,7 @@ def test_turns_keep_their_order_across_chunks_and_processes(store, monkeypatch):
     texts, progress = ["早安", "你好", "早安", "早", "你好", "吃了吗", "吃了"], []
     with executor(RuntimeSettings(workers=2)) as execute, store(execute) as cuts:
         assert cuts.segment(pa.array(texts), progress.append).to_pylist() == list(map(list, texts))
-    assert sum(progress) == pytest.approx(7)
+    assert sum(progress) == 7
 
 
 def test_a_text_is_cut_once_and_forgotten_by_the_first_run_that_lacks_it(store):

@@ -123,7 +123,7 @@ def test_a_damaged_local_model_is_refused(sources, tmp_path, name):
     path = sources / "own" / name
     path.write_bytes(path.read_bytes()[:40])
     with pytest.raises(CuewordError, match=r"the pkuseg model in .* is damaged"):
-        make_segmenter(tmp_path / "out", sources, model="own")
+        make_segmenter(tmp_path / "out", sources, model="own")("好的")
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ from cueword.workspace.stage import stage
 
 @plugin_errors()
 def main() -> None:
-    settings, metrics, evaluation = load("significance", SignificanceSettings), metrics_in_use(), read_runs()
+    settings, metrics = load("significance", SignificanceSettings), metrics_in_use()
+    evaluation = read_runs(all_seeds=True)
     store = ScoreStore(SCORES, evaluation, metrics.values())
     missing = [name for name, metric in metrics.items() if not store.has(metric)]
     print(f"Measuring {', '.join(missing) or 'nothing'}")
@@ -42,7 +43,7 @@ def main() -> None:
     with publishing_folder(Path("reports/scores")) as folder:
         for run, table in outcome.tables.items():
             write_text(folder / f"{run}.tsv", to_text(table))
-    write_json(Path("reports/signature.json"), signature_file(outcome.described))
+    write_json(Path("reports/signature.json"), signature_file(outcome.described, origins=outcome.origins))
     write_json(Path("reports/significance.json"), outcome.tests)
     write_json(Path("reports/metrics.json"), outcome.values)
     write_json(Path("data/checks/metrics.json"), summary)

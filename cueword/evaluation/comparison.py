@@ -1,6 +1,6 @@
 """Compares the reports of two revisions. The result is plain JSON values, and holds no corpus text."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +8,14 @@ import pandas as pd
 from tqdm import tqdm
 
 from cueword.core.errors import CuewordError
-from cueword.evaluation.estimators import Draws, Mean
+from cueword.evaluation.estimators import Draws, Estimator, Mean
 from cueword.evaluation.gate import GateSettings, judge
 from cueword.evaluation.metric import Metric
-from cueword.evaluation.reports import Description, shared_parts
+from cueword.evaluation.origins import Origin
+from cueword.evaluation.reports import Description, set_aside, shared_parts
 from cueword.evaluation.runs import Run
-from cueword.evaluation.significance import Result, SignificanceSettings, correct, paired_test
+from cueword.evaluation.significance import Result, SignificanceSettings, seeded_test
+from cueword.evaluation.verdicts import decide
 
 Finder = Callable[[str, str | None], Metric | None]  # by a metric's name, and the hash of its code if it is a plug-in
 
@@ -36,28 +38,33 @@ class Snapshot:
     params: dict[str, Any]
     described: dict[str, Description]
     metrics: dict[Run, dict[str, float]]
-    scores: dict[Run, pd.DataFrame]
+    scores: dict[Run, dict[Origin, pd.DataFrame]]  # for each seed
     stale: Sequence[str] = ()  # the stages that would have to run for its reports to be those of its parameters
 
     @property
     def signature(self) -> dict[str, Any]:
         return shared_parts(self.described)
 
+    @property
+    def posts(self) -> int:
+        return max((len(self.first(run)) for run in self.scores), default=0)
+
+    def first(self, run: Run) -> pd.DataFrame:
+        """The scores of the first seed, whose responses are shown."""
+        return next(iter(self.scores[run].values()))
+
 
 def compare(
-    before: Snapshot, after: Snapshot, settings: SignificanceSettings, gate: GateSettings, find: Finder
+    before: Snapshot, after: Snapshot, settings: SignificanceSettings, gate: GateSettings, find: Finder, min_posts: int
 ) -> Result:
     shared = [run for run in after.metrics if run in before.metrics]
-    draws = settings.draws(max(map(len, after.scores.values()), default=0))
-    changes = [
-        change
-        for run in tqdm(shared, desc="Testing", unit="run", disable=None, delay=1, leave=False)
-        for change in _changes(run, before, after, draws, settings.alpha, find)
-    ]
-    tested = [change for change in changes if "p" in change]
-    correct(("gate" if change["metric"] in gate.margins else change["metric"], change) for change in tested)
-    for change in tested:
-        change["verdict"] = _verdict(change, settings.alpha)
+    changes = find_changes(before, after, before.described | after.described, settings, find)
+    reports = before.described, after.described
+    ungated = set_aside(gate.margins, *reports)
+    aside = set_aside(before.described | after.described, *reports)
+    aside = {name: reason for name, reason in aside.items() if name not in gate.margins} | ungated
+    family = dict.fromkeys(gate.margins.keys() - ungated.keys(), "gate")
+    decide(changes, family, aside, settings.alpha, after.posts, min_posts)
     old, new = before.signature, after.signature
     stale = list(dict.fromkeys(_staleness(side) for side in (before, after) if side.stale))
     return {
@@ -65,7 +72,8 @@ def compare(
         "before": {"name": before.name, "commit": before.commit},
         "after": {"name": after.name, "commit": after.commit},
         "stale": {"before": list(before.stale), "after": list(after.stale)},
-        "posts": draws.posts,
+        "posts": after.posts,
+        "seeds": {"before": _seeds(before), "after": _seeds(after)},
         "alpha": settings.alpha,
         "correction": CORRECTION,
         "parameters": changed_parameters(before.params, after.params),
@@ -74,11 +82,23 @@ def compare(
             for part in old | new
             if old.get(part) != new.get(part)
         },
-        "added": [run._asdict() for run in after.metrics if run not in shared],
-        "dropped": [run._asdict() for run in before.metrics if run not in shared],
+        "added": [run.place for run in after.metrics if run not in shared],
+        "dropped": [run.place for run in before.metrics if run not in shared],
         "metrics": changes,
-        "gate": judge(changes, gate, settings.alpha, settings.resamples, stale),
+        "gate": judge(changes, gate, settings.alpha, settings.resamples, stale, ungated),
     }
+
+
+def find_changes(
+    before: Snapshot, after: Snapshot, metrics: Collection[str], settings: SignificanceSettings, find: Finder
+) -> list[Result]:
+    """Of each run that both sides have. Those that are tested still await `decide`."""
+    draws, shared = settings.draws(after.posts), [run for run in after.metrics if run in before.metrics]
+    return [
+        change
+        for run in tqdm(shared, desc="Testing", unit="run", disable=None, delay=1, leave=False)
+        for change in _changes(run, before, after, metrics, draws, settings.alpha, find)
+    ]
 
 
 def changed_parameters(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Result]:
@@ -98,27 +118,29 @@ def most_changed(before: Snapshot, after: Snapshot, count: int) -> list[Result]:
     means = [name for name, each in after.described.items() if (each.test, each.better) == ("mean", "higher")]
     found = []
     for run in (run for run in after.scores if run in before.scores):
-        old, new = before.scores[run], after.scores[run]
+        old, new = before.first(run), after.first(run)
         comparable = (name for name in means if not _obstacle(name, run, before, after))
         metric = next((name for name in comparable if (new[name] - old[name]).notna().all()), None)
         for row in new.index[old["response"] != new["response"]]:
             delta = round(float(new[metric][row] - old[metric][row]), 4) if metric else None
-            found.append({**run._asdict(), "row": row, "metric": metric, "delta": delta})
+            found.append({**run.place, "row": row, "metric": metric, "delta": delta})
     posts: dict[int, Result] = {}
     for change in sorted(found, key=lambda change: -abs(change["delta"] or 0)):
         posts.setdefault(change["row"], change)  # once each, or one post would fill the list at every beam
     return list(posts.values())[:count]
 
 
-def _changes(run: Run, before: Snapshot, after: Snapshot, draws: Draws, alpha: float, find: Finder) -> Iterator[Result]:
+def _changes(
+    run: Run, before: Snapshot, after: Snapshot, metrics: Collection[str], draws: Draws, alpha: float, find: Finder
+) -> Iterator[Result]:
     old, new = before.metrics[run], after.metrics[run]
-    same_posts = before.scores[run]["post"].tolist() == after.scores[run]["post"].tolist()
+    same_posts = len({tuple(table["post"]) for side in (before, after) for table in side.scores[run].values()}) == 1
     if not same_posts and before.signature.get("test_set") == after.signature.get("test_set"):
         raise CuewordError(f"the per-post scores of {run} do not match their signature; run `dvc repro` again")
     for name, described in (before.described | after.described).items():
-        if name not in old and name not in new:
+        if name not in metrics or (name not in old and name not in new):
             continue
-        change: Result = {**run._asdict(), "metric": name, "better": described.better}
+        change: Result = {**run.place, "metric": name, "better": described.better}
         change |= {"before": old.get(name), "after": new.get(name)}
         if reason := _obstacle(name, run, before, after):
             yield change | {"verdict": "not comparable", "reason": reason}
@@ -138,17 +160,35 @@ def _test(
     # Else rounding alone would be a difference, where one side kept more digits.
     kept = [side.described[name].decimals for side in (before, after)]
     decimals = min((each for each in kept if each is not None), default=None)
-    old, new = (
-        side.scores[run] if kept[0] == kept[1] else side.scores[run].round(decimals) for side in (before, after)
-    )
+    metric = find(name, described.signature.get("code")) if described.test == "own" else None
+    if described.test != "mean" and not metric:
+        return None
+
+    def estimators(side: Snapshot) -> dict[Origin, Estimator]:
+        """Of the seeds that have the metric. People rate only the first."""
+        tables = {
+            origin: table if kept[0] == kept[1] else table.round(decimals)
+            for origin, table in side.scores[run].items()
+            if table is side.first(run) or any(column.partition(".")[0] == name for column in table)
+        }
+        return {key: metric.estimator(each) if metric else Mean(each[name].to_numpy()) for key, each in tables.items()}
+
     try:
-        if described.test == "mean":
-            return paired_test(Mean(old[name].to_numpy()), Mean(new[name].to_numpy()), draws, alpha)
-        if described.test and (metric := find(name, described.signature.get("code"))):
-            return paired_test(metric.estimator(old), metric.estimator(new), draws, alpha)
+        test = seeded_test(estimators(before), estimators(after), draws, alpha)
     except (KeyError, IndexError):
         raise CuewordError(f"the per-post scores of {run} lack a column of {name}; run `dvc repro` again") from None
-    return None
+    again = test.get("delta") and _trained_again(before.scores[run], after.scores[run])
+    return test | {"established": False, "doubt": "trained again"} if again else test
+
+
+def _trained_again(before: Mapping[Origin, pd.DataFrame], after: Mapping[Origin, pd.DataFrame]) -> bool:
+    """Origins name what weights were made from, so they miss a training that took another course."""
+    shared = [origin for origin in before if origin.weights and origin in after]
+    return len(shared) == 1 and not before[shared[0]]["response"].equals(after[shared[0]]["response"])
+
+
+def _seeds(side: Snapshot) -> dict[str, list[int | None]]:
+    return {run.system: [each.seed for each in seeds if each.weights] for run, seeds in side.scores.items()}
 
 
 def _obstacle(metric: str, run: Run, before: Snapshot, after: Snapshot) -> str | None:
@@ -162,15 +202,6 @@ def _obstacle(metric: str, run: Run, before: Snapshot, after: Snapshot) -> str |
     if part == "definition":
         return f"its definition changed from “{old.get(part, '')}” to “{new.get(part, '')}”"
     return part and f"the {_PARTS.get(part, part)} differs"
-
-
-def _verdict(change: Result, alpha: float) -> str:
-    if change["p_adjusted"] > alpha:
-        return "not significant" if change["delta"] else "unchanged"
-    moved = "higher" if change["delta"] > 0 else "lower"
-    if change["better"] == "neither":
-        return moved
-    return "better" if moved == change["better"] else "worse"
 
 
 def _staleness(side: Snapshot) -> str:

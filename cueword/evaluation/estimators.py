@@ -59,6 +59,10 @@ class Estimator(ABC):
     def against(self, before: Self, draws: Draws, alpha: float) -> tuple[Interval, float]:
         """The interval of this value less `before`'s, and the two-sided p-value of no difference."""
 
+    @abstractmethod
+    def left_out(self) -> Array:
+        """The value without each post in turn."""
+
 
 @dataclass(frozen=True)
 class Pooled(Estimator):
@@ -82,6 +86,10 @@ class Pooled(Estimator):
         # The bootstrap of a few posts is overconfident (of one, it is certain). No exact paired test can
         # say more than that all the posts which changed went one way, so neither may this one.
         return _percentiles(deltas, alpha), max(_p_value(deltas - delta, delta), 0.5 ** (changed - 1))
+
+    def left_out(self) -> Array:
+        rest = self.counts.sum(0) - self.counts if len(self.counts) > 1 else self.counts
+        return self.formula(rest)
 
     def _resampled(self, draws: Draws) -> Array:
         if draws not in self._kept:  # a baseline is resampled once, however many systems are tested against it
@@ -108,9 +116,13 @@ class Mean(Estimator):
         """Both must have the same posts, as `shared_with` leaves them."""
         return self._pooled.against(before._pooled, draws.of(self.posts), alpha)
 
-    def shared_with(self, other: Self) -> Self:
-        """On the posts that both have, since a difference on other posts may be the posts' doing."""
-        lacking = np.isnan(other.scores)
+    def left_out(self) -> Array:
+        """Leaving out a post that has no score changes nothing."""
+        return self.value + np.nan_to_num(self.value - self.scores) / max(self.posts - 1, 1)
+
+    def shared_with(self, *others: Self) -> Self:
+        """On the posts that all have, since a difference on other posts may be the posts' doing."""
+        lacking = np.isnan([other.scores for other in others]).any(0)
         return replace(self, scores=np.where(lacking, np.nan, self.scores)) if lacking.any() else self
 
     @cached_property
@@ -162,7 +174,6 @@ class Variety(Estimator):
         return interval, _p_value(np.concatenate(deltas), delta)
 
     def left_out(self) -> Array:
-        """The value without each post in turn."""
         lost = self._holders.T @ self.fragile(self._counts)
         shares: Array = (self.numerator(self._counts[:, None]) - lost) / np.maximum(self.sizes.sum() - self.sizes, 1)
         return shares

@@ -6,6 +6,8 @@ from typing import Any
 
 Change = Mapping[str, Any]
 
+COLLAPSE = 3  # margins. A loss whose whole interval lies beyond is not put down to the seed
+
 
 @dataclass(frozen=True)
 class GateSettings:
@@ -18,42 +20,55 @@ class GateSettings:
 
 
 def judge(
-    changes: Sequence[Change], gate: GateSettings, alpha: float, resamples: int, faults: Sequence[str] = ()
+    changes: Sequence[Change],
+    gate: GateSettings,
+    alpha: float,
+    resamples: int,
+    faults: Sequence[str],
+    aside: Mapping[str, str],
 ) -> dict[str, Any]:
-    """`faults` are reasons to fail that the changes do not show."""
-    margins = gate.margins
+    """`faults` are reasons to fail that the changes do not show. `aside` says why a metric may not decide.
+
+    With one seed it judges the weights at hand, and not the method: it passes those that the posts show to be within
+    the margin, and fails only a collapse.
+    """
+    margins = {name: margin for name, margin in gate.margins.items() if name not in aside}
     gated = [change for change in changes if change["metric"] in margins]
     tested = [change for change in gated if not _obstacle(change)]
-    regressions = [c for c in tested if c["verdict"] == "worse" and abs(c["delta"]) > margins[c["metric"]]]
-    undecided = [c for c in tested if c not in regressions and _possible_loss(c) > margins[c["metric"]]]
+    regressions = [c for c in tested if c["p_adjusted"] <= alpha and _regressed(c, margins[c["metric"]])]
+    undecided = [c for c in tested if c not in regressions and _losses(c)[-1] > margins[c["metric"]]]
 
     failures = [*faults] + [
-        f"{_subject(c)} got worse by {abs(c['delta']):.4g}, past its margin of {margins[c['metric']]:g} "
-        f"(adjusted p = {c['p_adjusted']:.2g})"
+        f"{_subject(c)} {'collapsed' if 'doubt' in c else 'got worse'} by {abs(c['delta']):.4g}, past its margin of "
+        f"{margins[c['metric']]:g} (adjusted p = {c['p_adjusted']:.2g})"
         for c in regressions
     ]
     failures += dict.fromkeys(f"{c['metric']} cannot be judged: {_obstacle(c)}" for c in gated if _obstacle(c))
     absent = [name for name in margins if all(change["metric"] != name for change in gated)]
     failures += [f"{name} cannot be judged: no system and beam has it on both sides" for name in absent]
-    if not margins:
+    if not gate.margins:
         failures.append("gate.margins names no metric")
 
     doubts = [
-        f"{_subject(c)} may be worse by as much as {_possible_loss(c):.4g}, past its margin of {margins[c['metric']]:g}"
+        f"{_subject(c)} may have lost as much as {_losses(c)[-1]:.4g}, past its margin of {margins[c['metric']]:g}"
         for c in undecided
     ]
     if doubts and not failures:
-        doubts.append("To decide, hold out more posts (split.test_posts), or widen gate.margins")
+        seeds = "train more seeds (training.seeds), " if any("doubt" in c or "seeds" in c for c in undecided) else ""
+        doubts.append(f"To decide, {seeds}hold out more posts (split.test_posts), or widen gate.margins")
     if doubts and len(tested) / (resamples + 1) > alpha:  # the smallest adjusted p-value that there can be
         doubts.append(f"none of {len(tested)} tests could be significant: raise significance.resamples")
+    if aside and not margins and any(c["verdict"] != "unchanged" for c in changes if c["metric"] in aside):
+        doubts.append("No metric of gate.margins is left to decide. Name one that passes the controls")
     outcome = "failed" if failures else "undecided" if doubts else "passed"
     return {
         "outcome": outcome,
         "passed": outcome == "passed",
-        "margins": margins,
+        "margins": gate.margins,
         "regressions": list(map(_place, regressions)),
         "undecided": list(map(_place, undecided)),
         "reasons": failures + doubts,
+        "notes": [f"{name} is left out, because {reason}" for name, reason in aside.items()],
     }
 
 
@@ -63,8 +78,18 @@ def _obstacle(change: Change) -> str | None:
     return "it has no better direction" if change["better"] == "neither" else None
 
 
-def _possible_loss(change: Change) -> float:
-    return float(-change["delta_low"] if change["better"] == "higher" else change["delta_high"])
+def _losses(change: Change) -> list[float]:
+    """The least that may have been lost, the estimate, and the most."""
+    sign = -1 if change["better"] == "higher" else 1
+    least, most = sorted(sign * change[end] for end in ("delta_low", "delta_high"))
+    return [least, sign * change["delta"], most]
+
+
+def _regressed(change: Change, margin: float) -> bool:
+    least, loss, _ = _losses(change)
+    if "doubt" not in change:
+        return loss > margin
+    return change["doubt"] != "same setting" and least > COLLAPSE * margin
 
 
 def _subject(change: Change) -> str:

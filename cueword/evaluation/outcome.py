@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
 from cueword.evaluation.metric import HUMAN, Metric
+from cueword.evaluation.origins import Origin
 from cueword.evaluation.ratings.coverage import rate
 from cueword.evaluation.reports import Description, describe
 from cueword.evaluation.runs import Evaluation, Run
@@ -20,6 +22,7 @@ class Outcome:
     tables: dict[Run, pd.DataFrame]  # each post's statistics, under pseudonyms
     values: dict[str, Any]  # by system, beam and metric, as in reports/metrics.json
     tests: dict[str, Any]  # as in reports/significance.json
+    origins: dict[Run, Origin]
 
 
 def evaluate(
@@ -31,13 +34,20 @@ def evaluate(
             store.measure(metric)
     described = {name: describe(metric, evaluation) for name, metric in metrics.items()}
     measured = {name: found for name, metric in metrics.items() if (found := store.read(metric))}
-    tables, estimators, values = {}, {}, dict[str, Any]()
+    tables, estimators, by_seed = {}, {}, dict[Run, dict[str, list[float]]]()
     for run in evaluation.outputs:
         own = {name: by_run[run] for name, by_run in measured.items() if run in by_run}
         tables[run] = store.table(run, (found for name, found in own.items() if metrics[name].tested))
         estimators[run] = {name: metrics[name].estimator(tables[run]) for name in own if metrics[name].tested}
         own |= {name: estimator.value for name, estimator in estimators[run].items()}
-        values.setdefault(run.system, {})[run.beam] = {name: rounded(value) for name, value in own.items()}
+        seeds = by_seed.setdefault(run._replace(seed=None), {})
+        for name, value in own.items():
+            seeds.setdefault(name, []).append(value)
+    values: dict[str, Any] = {}
+    for run, seeds in by_seed.items():
+        values.setdefault(run.system, {})[run.beam] = {name: rounded(fmean(each)) for name, each in seeds.items()}
     coverage = evaluation.once(rate).coverage if any(metric.group == HUMAN for metric in metrics.values()) else None
-    tests = significance(estimators, described, len(evaluation.test.ids), settings)
-    return Outcome(described, tables, values, tests | {"split": evaluation.split, "ratings": coverage})
+    origins = {run: evaluation.origin(run) for run in evaluation.outputs}
+    bounds = {name: metric.bounds for name, metric in metrics.items()}
+    tests = significance(estimators, described, len(evaluation.test.ids), settings, origins, bounds)
+    return Outcome(described, tables, values, tests | {"split": evaluation.split, "ratings": coverage}, origins)

@@ -13,7 +13,8 @@ from cueword.core.files import fingerprint
 from cueword.core.settings import validate
 from cueword.core.stamps import stamp
 from cueword.evaluation.metric import Direction, Metric, Style
-from cueword.evaluation.runs import Evaluation
+from cueword.evaluation.origins import Origin
+from cueword.evaluation.runs import Evaluation, Run
 from cueword.evaluation.scores import from_text, rounded
 from cueword.evaluation.signature import contents
 
@@ -77,10 +78,28 @@ def definition(metric: Metric) -> dict[str, str]:
     return {part: value for part, value in parts.items() if value}
 
 
-def signature_file(metrics: Mapping[str, Description], controls: Iterable[str] = ()) -> dict[str, Any]:
+def signature_file(
+    metrics: Mapping[str, Description], controls: Iterable[str] = (), origins: Mapping[Run, Origin] | None = None
+) -> dict[str, Any]:
     """`controls` are the names in metrics.json that are no systems."""
-    described = {name: asdict(metric) for name, metric in metrics.items()}
-    return {"format_version": FORMAT_VERSION, **shared_parts(metrics), "controls": list(controls), "metrics": described}
+    trained: dict[str, dict[Origin, Any]] = {}
+    for run, origin in (origins or {}).items():
+        if origin.weights:
+            trained.setdefault(run.system, {})[origin] = asdict(origin)
+    return {
+        "format_version": FORMAT_VERSION,
+        **shared_parts(metrics),
+        "controls": list(controls),
+        "origins": {system: list(seeds.values()) for system, seeds in trained.items()},
+        "metrics": {name: asdict(metric) for name, metric in metrics.items()},
+    }
+
+
+def read_origins(signature: Mapping[str, Any], system: str, source: str) -> list[Origin]:
+    """The first seed's comes first. A report of 0.1 does not say, so its weights count as unlike any others."""
+    if "origins" not in signature:
+        return [Origin(weights=(f"{system} of {source}",))]
+    return validate(signature["origins"].get(system) or [{}], list[Origin], f"{source} is damaged: origins")
 
 
 def shared_parts(metrics: Mapping[str, Description]) -> dict[str, Any]:

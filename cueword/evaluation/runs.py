@@ -3,14 +3,18 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
 from cueword.core.runtime import RuntimeSettings
+from cueword.core.seeds import later_seeds
+from cueword.core.settings import validate
 from cueword.core.tables import read_table
 from cueword.corpus.held_out import HeldOut, read_held_out
+from cueword.evaluation.origins import Origin
 
 Result = TypeVar("Result")
 
@@ -20,7 +24,7 @@ NO_BEAM = "no_beam"  # of a system that does not search, such as a file of respo
 class Run(NamedTuple):
     system: str
     beam: str = NO_BEAM  # as in reports/metrics.json: "beam5"
-    seed: int | None = None  # of its training, where that tells it from other runs
+    seed: int | None = None  # of its training; None for the first seed, and for a system that is not trained
 
     @classmethod
     def at(cls, system: str, width: int | None, seed: int | None = None) -> "Run":
@@ -29,6 +33,10 @@ class Run(NamedTuple):
     @property
     def width(self) -> int | None:
         return None if self.beam == NO_BEAM else int(self.beam.removeprefix("beam"))
+
+    @property
+    def place(self) -> dict[str, str]:
+        return {"system": self.system, "beam": self.beam}
 
     def __str__(self) -> str:
         return f"{self.system}-{self.beam}" + ("" if self.seed is None else f"-seed{self.seed}")
@@ -55,6 +63,13 @@ class Evaluation:
             self._done[work, arguments] = work(self, *arguments)
         result: Result = self._done[work, arguments]
         return result
+
+    def measures_of(self, run: Run) -> dict[str, Any]:
+        first = self.measures.get(run.system, {})
+        return first if run.seed is None else dict(first["seeds"][run.seed])
+
+    def origin(self, run: Run) -> Origin:
+        return validate(self.measures_of(run).get("origin") or {}, Origin, f"the origin of {run}")
 
     @property
     def systems(self) -> list[str]:
@@ -87,14 +102,22 @@ class Evaluation:
 
 
 def read_evaluation(
-    data: Path, split: str, systems: Iterable[str], beams: Sequence[int], runtime: RuntimeSettings
+    data: Path,
+    split: str,
+    systems: Iterable[str],
+    beams: Sequence[int],
+    runtime: RuntimeSettings,
+    all_seeds: bool = False,
 ) -> Evaluation:
     test, outputs, measures = read_held_out(data / "pairs", split), {}, {}
     for system in systems:
-        folder = data / "responses" / system
-        measures[system] = read_json(folder / "measures.json")
-        searches = measures[system].get("has_beams", True)
-        for run in [Run.at(system, beam) for beam in beams] if searches else [Run(system)]:
+        first = data / "responses" / system
+        later = later_seeds(first) if all_seeds else {}
+        measures[system] = read_json(first / "measures.json")
+        measures[system]["seeds"] = {seed: read_json(folder / "measures.json") for seed, folder in later.items()}
+        widths = beams if measures[system].get("has_beams", True) else [None]
+        for (seed, folder), width in product([(None, first), *later.items()], widths):
+            run = Run.at(system, width, seed)
             if not (path := folder / f"{run.beam}.parquet").exists():
                 raise CuewordError(f"{path} is missing: not every system has responses yet; run `dvc repro`")
             outputs[run] = read_table(path).to_pydict()

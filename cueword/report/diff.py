@@ -14,7 +14,7 @@ from rich.text import Text
 from cueword.core.escaping import code_span, visible
 from cueword.evaluation.significance import Result
 
-COLOURS = {"better": "green", "worse": "red", "not comparable": "yellow"}
+COLOURS = {"better": "green", "worse": "red", "not comparable": "yellow", "not established": "yellow"}
 
 
 class Quoted(str):
@@ -72,8 +72,16 @@ def _sections(diff: Result) -> Iterator[Section]:
     if any(change["verdict"] != "unchanged" and "p" in change for change in changes):
         notes.append(
             f"Paired tests on {diff['posts']} posts, with {100 * (1 - diff['alpha']):g}% intervals. p is adjusted by "
-            f"{diff['correction']}. The tests do not see the noise between training seeds."
+            f"{diff['correction']}."
         )
+    if sizes := sorted({tuple(change["seeds"]) for change in changes if "seeds" in change}):
+        seeds = " or ".join(f"{old} before and {new} after" for old, new in sizes)
+        notes.append(
+            f"Values are means over seeds. Changes and their tests cover these seeds too: {seeds}. "
+            "Where the two sides share weights, only those are compared."
+        )
+    if any("doubt" in change and "seeds" not in change for change in changes):
+        notes.append("With one seed, an interval covers only the luck of the posts.")
     if partial := [change for change in changes if "posts" in change and change["verdict"] != "unchanged"]:
         counts = sorted({change["posts"] for change in partial})
         posts = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
@@ -97,7 +105,7 @@ def _sections(diff: Result) -> Iterator[Section]:
             title, [], ["System", "Post", "Before", "After", "Change"], list(map(_example, diff["responses"]))
         )
 
-    yield Section(f"Gate: {diff['gate']['outcome']}", diff["gate"]["reasons"])
+    yield Section(f"Gate: {diff['gate']['outcome']}", diff["gate"]["reasons"] + diff["gate"]["notes"])
 
 
 def _side(side: Result) -> str:
@@ -124,7 +132,8 @@ def _metric_row(change: Result) -> list[str]:
     test = ["", ""]
     if "p" in change:
         interval = " to ".join(_number(change[end], "+") for end in ("delta_low", "delta_high"))
-        test = [interval, f"{change['p_adjusted']:.3f}" if change["p_adjusted"] >= 0.001 else "<0.001"]
+        p = f"{change['p_adjusted']:.3f}" if change["p_adjusted"] >= 0.001 else "<0.001"
+        test = [interval, "" if change["verdict"] == "not established" else p]
     return [change["metric"], *values, *test, change["verdict"]]
 
 

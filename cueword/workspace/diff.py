@@ -23,6 +23,7 @@ from cueword.evaluation.runs import Run
 from cueword.evaluation.signature import Pseudonyms
 from cueword.evaluation.significance import Result, SignificanceSettings
 from cueword.report.diff import print_terminal, to_markdown
+from cueword.report.settings import ReportSettings
 from cueword.workspace.lineup import respelt
 from cueword.workspace.metrics import load_metrics
 from cueword.workspace.revision import Revision
@@ -48,13 +49,15 @@ def diff(before: str, after: str, responses: int) -> Result:
             sides = [old.snapshot, new.snapshot]
             if len({side.params.get("format_version") for side in sides}) > 1:
                 sides = list(map(_respelt, sides))
-            result = compare(sides[0], sides[1], settings, gate, cache(_find_metric))
+            result = compare(
+                sides[0], sides[1], settings, gate, cache(find_metric), load("report", ReportSettings).min_posts
+            )
             return result | {"responses": _changed_responses(old, new, responses)}
     except DvcException as error:
         raise CuewordError(f"{error}; run this inside a project that has git and DVC") from None
 
 
-def _find_metric(name: str, code: str | None) -> Metric | None:
+def find_metric(name: str, code: str | None) -> Metric | None:
     """Only the workspace's own params.yaml says which plug-ins may run, and never a stored report."""
     listed = validate(read_params().get("metrics", []), list[str], "metrics")
     entries = filter(is_plugin, listed) if code else {name} & METRICS.built_in.keys()
@@ -86,7 +89,7 @@ def _changed_responses(old: Revision, new: Revision, count: int) -> list[Result]
 
     def texts(side: Revision, run: Run, row: int) -> tuple[str | None, str | None]:
         """Looked up by pseudonym, so a file that is out of step with the scores shows nothing."""
-        scores, said = side.snapshot.scores[run].loc[row], {names.response(text): text for text in side.responses(run)}
+        scores, said = side.snapshot.first(run).loc[row], {names.response(text): text for text in side.responses(run)}
         return posts.get(scores["post"]), said.get(scores["response"])
 
     for change in changes:

@@ -16,9 +16,11 @@ from cueword.workspace.lineup import read_lineup
 SCORES = Path("data/scores")
 
 
-def read_runs() -> Evaluation:
+def read_runs(all_seeds: bool = False) -> Evaluation:
     params, runtime = read_params(), load("runtime", RuntimeSettings)
-    return read_evaluation(Path("data"), params["scored_split"], read_lineup().systems, params["beams"], runtime)
+    return read_evaluation(
+        Path("data"), params["scored_split"], read_lineup().systems, params["beams"], runtime, all_seeds
+    )
 
 
 def metrics_in_use() -> dict[str, Metric]:
@@ -51,6 +53,6 @@ def measure(names: list[str]) -> None:
     """It takes names and reads the rest itself, so that it can run in another process."""
     with plugin_errors():
         metrics = [metric for metric in metrics_in_use().values() if metric.name in names]
-        store = ScoreStore(SCORES, read_runs(), metrics)
+        store = ScoreStore(SCORES, read_runs(all_seeds=True), metrics)
         for metric in metrics:
             store.measure(metric)

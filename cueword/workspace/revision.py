@@ -10,6 +10,7 @@ from typing import Any
 
 from dvc.repo import Repo
 from dvc.scm import RevError, resolve_rev
+from pandas import DataFrame
 from ruamel.yaml import YAML, YAMLError
 
 from cueword.core.errors import CuewordError
@@ -17,7 +18,8 @@ from cueword.core.files import read_json
 from cueword.core.tables import read_table, split_file
 from cueword.corpus.held_out import HeldOut, read_held_out
 from cueword.evaluation.comparison import Snapshot
-from cueword.evaluation.reports import read_descriptions, read_scores
+from cueword.evaluation.origins import Origin
+from cueword.evaluation.reports import read_descriptions, read_origins, read_scores
 from cueword.evaluation.runs import Run
 from cueword.workspace.staleness import stale_stages
 
@@ -35,11 +37,18 @@ class Revision:
     @cached_property
     def snapshot(self) -> Snapshot:
         signature = self._parse("reports/signature.json", json.loads)
-        described = read_descriptions(signature, f"reports/signature.json of {self.name}")
+        source, controls = f"reports/signature.json of {self.name}", signature.get("controls", [])
+        described = read_descriptions(signature, source)
         systems = self._parse("reports/metrics.json", json.loads)
-        metrics = {Run(system, beam): values for system, beams in systems.items() for beam, values in beams.items()}
         parse = partial(read_scores, version=signature["format_version"])
-        scores = {run: self._parse(f"reports/scores/{run}.tsv", parse) for run in metrics}
+        metrics, scores = {}, dict[Run, dict[Origin, DataFrame]]()
+        for system in (system for system in systems if system not in controls):
+            for beam, values in systems[system].items():
+                run = Run(system, beam)
+                metrics[run], scores[run] = values, {}
+                for origin in read_origins(signature, system, source):
+                    file = run._replace(seed=origin.seed) if scores[run] else run
+                    scores[run][origin] = self._parse(f"reports/scores/{file}.tsv", parse)
         params, stale = self._parse("params.yaml", _yaml), stale_stages(self.repo, self.commit)
         return Snapshot(self.name, self.commit, params, described, metrics, scores, stale)
 

@@ -27,6 +27,7 @@ def write(path, rows, schema=None):
 
 def write_params(root, **sections):
     usual = {"scored_split": "test", "beams": [5], "models": {"m": {"method": "s2sa"}}, "metrics": QUICK}
+    usual["report"] = {"min_posts": 50}
     YAML().dump(usual | {"gate": {"margins": {"embedding_average": 0.02}}} | sections, root / "params.yaml")
 
 

@@ -6,6 +6,7 @@ from cueword.core.files import read_json
 from cueword.evaluation.comparison import Snapshot, changed_parameters, compare, most_changed
 from cueword.evaluation.gate import GateSettings
 from cueword.evaluation.metrics import METRICS
+from cueword.evaluation.origins import Origin
 from cueword.evaluation.reports import read_descriptions
 from cueword.evaluation.runs import Run
 from cueword.evaluation.scores import from_text
@@ -27,14 +28,14 @@ def runs(tmp_path_factory):
         metrics = read_json(root / "reports/metrics.json")["s2sa"]["beam5"]
         scores = from_text((root / "reports/scores/s2sa-beam5.tsv").read_text("utf-8"))
         described = read_descriptions(read_json(root / "reports/signature.json"), name)
-        return Snapshot(name, None, {}, described, {RUN: metrics}, {RUN: scores})
+        return Snapshot(name, None, {}, described, {RUN: metrics}, {RUN: {Origin(): scores}})
 
     made = [snapshot("good", 0.9), snapshot("near", 0.85), snapshot("bad", 0.3), snapshot("other", 0.9, posts=50)]
     return {each.name: each for each in made}
 
 
 def diff(before, after, settings=SETTINGS, **margins):
-    return compare(before, after, settings, GateSettings(margins), lambda name, _: METRICS.load(name, "")())
+    return compare(before, after, settings, GateSettings(margins), lambda name, _: METRICS.load(name, "")(), 1)
 
 
 def gate(before, after, **margins):
@@ -122,7 +123,7 @@ def test_a_gate_that_could_never_reject_says_so(runs):
 
 
 def test_the_most_changed_responses_come_first(runs):
-    before, after = runs["good"].scores[RUN], runs["bad"].scores[RUN]
+    before, after = runs["good"].first(RUN), runs["bad"].first(RUN)
     changes = most_changed(runs["good"], runs["bad"], 3)
     largest = (after["embedding_average"] - before["embedding_average"]).abs().nlargest(3)
     assert [(change["row"], change["metric"]) for change in changes] == [(row, largest.name) for row in largest.index]

@@ -80,7 +80,7 @@ class Perplexity(PerToken):
     decimals = 1  # of a post's nats, which are tens or hundreds
 
     def told(self, evaluation: Evaluation, run: Run) -> Any:
-        if not (likelihood := evaluation.measures.get(run.system, {}).get("likelihood")):
+        if not (likelihood := evaluation.measures_of(run).get("likelihood")):
             return None
         require_posts(evaluation.test, likelihood["post_ids"], f"the likelihood of {run.system}")
         return _pairs(likelihood["loss"], likelihood["tokens"])
@@ -103,7 +103,7 @@ class Cost(Internal):
         ]
 
     def told(self, evaluation: Evaluation, run: Run) -> Any:
-        costs = evaluation.measures.get(run.system, {}).get("cost") or ()
+        costs = evaluation.measures_of(run).get("cost") or ()
         return next((cost[self.name] for cost in costs if cost["beam"] == run.width), None)
 
 

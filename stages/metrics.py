@@ -10,9 +10,9 @@ from cueword.core.settings import load
 from cueword.evaluation.outcome import evaluate
 from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.reports import signature_file
-from cueword.evaluation.scores import ScoreStore, to_text
+from cueword.evaluation.scores import to_text
 from cueword.evaluation.significance import SignificanceSettings
-from cueword.workspace.metrics import SCORES, measure, metrics_in_use, read_runs
+from cueword.workspace.metrics import measure, metrics_in_use, open_store, read_runs
 from cueword.workspace.stage import stage
 
 
@@ -20,7 +20,7 @@ from cueword.workspace.stage import stage
 def main() -> None:
     settings, metrics = load("significance", SignificanceSettings), metrics_in_use()
     evaluation = read_runs(all_seeds=True)
-    store = ScoreStore(SCORES, evaluation, metrics.values())
+    store = open_store(evaluation, metrics.values())
     missing = [name for name, metric in metrics.items() if not store.has(metric)]
     print(f"Measuring {', '.join(missing) or 'nothing'}")
     if kept := [name for name in metrics if name not in missing]:
@@ -37,13 +37,13 @@ def main() -> None:
     store.tidy()
     from cueword.contracts.metrics import check_metrics, check_scores
 
-    summary = check_scores(outcome.tables, len(evaluation.test.ids))
+    summary = check_scores(outcome.tables, len(evaluation.test.ids), outcome.controls)
     summary += check_metrics(outcome.values, outcome.tests, {name: metric.bounds for name, metric in metrics.items()})
 
     with publishing_folder(Path("reports/scores")) as folder:
         for run, table in outcome.tables.items():
             write_text(folder / f"{run}.tsv", to_text(table))
-    write_json(Path("reports/signature.json"), signature_file(outcome.described, origins=outcome.origins))
+    write_json(Path("reports/signature.json"), signature_file(outcome.described, outcome.controls, outcome.origins))
     write_json(Path("reports/significance.json"), outcome.tests)
     write_json(Path("reports/metrics.json"), outcome.values)
     write_json(Path("data/checks/metrics.json"), summary)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from cueword.core.errors import note
 from cueword.evaluation.metric import HUMAN, Metric
 from cueword.evaluation.origins import Origin
 from cueword.evaluation.ratings.coverage import rate
@@ -14,6 +15,7 @@ from cueword.evaluation.reports import Description, describe
 from cueword.evaluation.runs import Evaluation, Run
 from cueword.evaluation.scores import ScoreStore, rounded
 from cueword.evaluation.significance import SignificanceSettings, significance
+from cueword.evaluation.standing import check_controls
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Outcome:
     values: dict[str, Any]  # by system, beam and metric, as in reports/metrics.json
     tests: dict[str, Any]  # as in reports/significance.json
     origins: dict[Run, Origin]
+    controls: list[str]  # the names in `tables` and `values` that are no systems
 
 
 def evaluate(
@@ -49,5 +52,11 @@ def evaluate(
     coverage = evaluation.once(rate).coverage if any(metric.group == HUMAN for metric in metrics.values()) else None
     origins = {run: evaluation.origin(run) for run in evaluation.outputs}
     bounds = {name: metric.bounds for name, metric in metrics.items()}
-    tests = significance(estimators, described, len(evaluation.test.ids), settings, origins, bounds)
-    return Outcome(described, tables, values, tests | {"split": evaluation.split, "ratings": coverage}, origins)
+    checked = check_controls(store, metrics, described, settings)
+    tests = significance(estimators, checked.described, len(evaluation.test.ids), settings, origins, bounds)
+    tests |= {"split": evaluation.split, "ratings": coverage, "controls": checked.tests}
+    for kind, run in store.controls.runs.items():
+        if run.system != kind:
+            note(f"a system is named {kind}, so the control of that name is called {run.system}")
+    tables, values = tables | checked.tables, values | checked.values
+    return Outcome(checked.described, tables, values, tests, origins, list(checked.values))

@@ -55,6 +55,7 @@ class Evaluation:
     outputs: dict[Run, dict[str, list[Any]]]  # by column: `response`, and whatever else the system can tell
     measures: dict[str, dict[str, Any]] = field(default_factory=dict)  # what a system measured of itself, if anything
     runtime: RuntimeSettings = field(default_factory=RuntimeSettings)
+    words: HeldOut | None = None  # `test_words`, if they are already known
     _done: dict[object, Any] = field(default_factory=dict, init=False)
 
     def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
@@ -85,6 +86,8 @@ class Evaluation:
 
     @cached_property
     def test_words(self) -> HeldOut:
+        if self.words:
+            return self.words
         test, cut = self.test, self.segment
         if not (self.data / "words").exists():
             contexts, references = ([[*map(cut, each)] for each in texts] for texts in (test.contexts, test.references))

@@ -14,38 +14,44 @@ import pandas as pd
 from cueword.core.errors import CuewordError
 from cueword.core.files import fingerprint, read_json, remove, write_json
 from cueword.core.stamps import stamp
+from cueword.evaluation.controls import Controls, Texts
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.runs import Evaluation, Run
 from cueword.evaluation.signature import Pseudonyms
 
 Columns = dict[str, list[Any]]
 
+APART = "apart"  # no run's name, which ends in its beam
+
 
 class ScoreStore:
-    """A file for each metric, named after all that decides it, so that no metric is measured twice."""
+    """A file for each metric, named after all that decides it, so that no metric is measured twice.
 
-    def __init__(self, folder: Path, evaluation: Evaluation, metrics: Iterable[Metric]) -> None:
-        self._folder, self._evaluation, self._names = folder, evaluation, Pseudonyms(evaluation.test)
+    The controls are measured with the systems, which spares a model a second reading of the references.
+    """
+
+    def __init__(self, folder: Path, evaluation: Evaluation, metrics: Iterable[Metric], training: Texts = ()) -> None:
+        self.controls = Controls(evaluation, training)
+        self._folder, self._names = folder, Pseudonyms(evaluation.test)
         self._files = {metric.name: folder / f"{metric.name}-{self._key(metric)}.json" for metric in metrics}
 
     def has(self, metric: Metric) -> bool:
         return self._files[metric.name].exists()
 
     def measure(self, metric: Metric) -> None:
-        found = metric.measure(self._evaluation).items()
-        kept = {
-            str(run): self._columns(metric, each) if metric.tested else _number(metric, each) for run, each in found
-        }
-        write_json(self._files[metric.name], {run: each for run, each in kept.items() if each is not None})
+        kept = self._measure(metric, self.controls.beside_systems(metric))
+        apart = self._measure(metric, self.controls.apart) if self.controls.scores_apart(metric) else {}
+        write_json(self._files[metric.name], kept | {APART: apart})
 
-    def read(self, metric: Metric) -> dict[Run, Any]:
-        """Columns for each run that has the metric, or a number if it is not tested."""
+    def read(self, metric: Metric, apart: bool = False) -> dict[Run, Any]:
+        """Columns for each run that has the metric, or a number if it is not tested. See `Controls.apart`."""
         kept = read_json(self._files[metric.name])
-        return {run: kept[str(run)] for run in self._evaluation.outputs if str(run) in kept}
+        kept = kept[APART] if apart else kept
+        return {run: kept[str(run)] for run in self.controls.all.outputs if str(run) in kept}
 
     def table(self, run: Run, statistics: Iterable[Columns]) -> pd.DataFrame:
         """In the order of the posts' pseudonyms."""
-        responses = list(map(self._names.response, self._evaluation.responses[run]))
+        responses = list(map(self._names.response, self.controls.all.responses[run]))
         columns = {name: values for each in statistics for name, values in each.items()}
         table = pd.DataFrame({"post": self._names.posts, "response": responses, **columns})
         ragged_last = sorted(table, key=lambda name: name.endswith(".ngrams"))
@@ -55,14 +61,21 @@ class ScoreStore:
         for path in set(self._folder.glob("*")) - set(self._files.values()):
             remove(path)
 
+    def _measure(self, metric: Metric, evaluation: Evaluation) -> dict[str, Any]:
+        kept = {
+            str(run): self._columns(metric, each, len(evaluation.test.ids)) if metric.tested else _number(metric, each)
+            for run, each in metric.measure(evaluation).items()
+        }
+        return {run: each for run, each in kept.items() if each is not None}
+
     def _key(self, metric: Metric) -> str:
-        code, evaluation = stamp(type(metric).__module__, __name__), self._evaluation
-        read = astuple(evaluation.test), metric.inputs(evaluation)
+        code, evaluation = stamp(type(metric).__module__, __name__), self.controls.beside_systems(metric)
+        read = astuple(evaluation.test), metric.inputs(evaluation), self.controls.responses
         return fingerprint(type(metric).__qualname__, code, metric.signature(evaluation), read)
 
-    def _columns(self, metric: Metric, posts: Sequence[Any]) -> Columns | None:
-        if len(posts) != len(self._names.posts):
-            raise CuewordError(f"metric {metric.name}: it gave {len(posts)} scores for {len(self._names.posts)} posts")
+    def _columns(self, metric: Metric, posts: Sequence[Any], count: int) -> Columns | None:
+        if len(posts) != count:
+            raise CuewordError(f"metric {metric.name}: it gave {len(posts)} scores for {count} posts")
         if metric.is_mean:
             scores = [None if score is None else _number(metric, score) for score in posts]
             return {metric.name: scores} if any(score is not None for score in scores) else None

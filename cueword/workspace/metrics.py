@@ -1,11 +1,14 @@
 """The runs and the metrics that params.yaml names."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from cueword.core.errors import CuewordError
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import load, read_params, validate
+from cueword.core.tables import split_file
+from cueword.corpus.turns import read_column, read_pairs
 from cueword.evaluation.metric import Direction, Metric
 from cueword.evaluation.metrics import METRICS
 from cueword.evaluation.plugins import plugin_errors
@@ -21,6 +24,12 @@ def read_runs(all_seeds: bool = False) -> Evaluation:
     return read_evaluation(
         Path("data"), params["scored_split"], read_lineup().systems, params["beams"], runtime, all_seeds
     )
+
+
+def open_store(evaluation: Evaluation, metrics: Iterable[Metric]) -> ScoreStore:
+    """The controls draw on the corpus's own training responses, so they stay as they are while data/extra grows."""
+    path = split_file(evaluation.data / "pairs", "train")
+    return ScoreStore(SCORES, evaluation, metrics, read_column(path, "text").take(read_pairs(path, extra=False)[:, 1]))
 
 
 def metrics_in_use() -> dict[str, Metric]:
@@ -53,6 +62,6 @@ def measure(names: list[str]) -> None:
     """It takes names and reads the rest itself, so that it can run in another process."""
     with plugin_errors():
         metrics = [metric for metric in metrics_in_use().values() if metric.name in names]
-        store = ScoreStore(SCORES, read_runs(all_seeds=True), metrics)
+        store = open_store(read_runs(all_seeds=True), metrics)
         for metric in metrics:
             store.measure(metric)

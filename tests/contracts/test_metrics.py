@@ -6,6 +6,7 @@ import pytest
 from cueword.contracts.metrics import check_metrics, check_scores
 from cueword.contracts.suite import ContractError
 from cueword.evaluation.metrics import METRICS
+from cueword.evaluation.runs import Run
 
 HASHES = {"post": ["aB3-_xyz", "01234567"], "response": "ZZZZZZZZ", "one.ngrams": "ab-_1 CD234", "two.ngrams": ""}
 SCORES = pd.DataFrame(HASHES | {"ssa": [1, nan], "idf.sum": [0.5, 1.5]})
@@ -18,7 +19,7 @@ def check(name, value, **changes):
 
 
 def test_sound_tables_pass():
-    assert check_scores({"a": SCORES, "b": SCORES}, 2)[0]["rows"] == 4
+    assert check_scores({Run("a"): SCORES, Run("b"): SCORES}, 2)[0]["rows"] == 4
     assert check("embedding_average", -0.2)[0]["rows"] == 1
 
 
@@ -34,7 +35,7 @@ def test_sound_tables_pass():
 )
 def test_corrupted_scores_fail(scores, reason):
     with pytest.raises(ContractError, match=reason):
-        check_scores({"a": SCORES, "b": scores}, 2)
+        check_scores({Run("a"): SCORES, Run("b"): scores}, 2)
 
 
 @pytest.mark.parametrize(

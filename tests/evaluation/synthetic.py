@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from ruamel.yaml import YAML
 
-from cueword.core.files import fingerprint, write_json
+from cueword.core.files import fingerprint, read_json, write_json
 from cueword.core.tables import write_table
 from cueword.evaluation.ratings.returns import RATINGS_SCHEMA
 from cueword.text.segmenter import SegmentSettings, save_segmenter
@@ -37,6 +37,7 @@ def write_test_set(root, pairs):
     write(root / "data/words/test.parquet", words)
     plain = [row | {"post": "".join(row["post"]), "response": "".join(row["response"])} for row in words]
     write(root / "data/pairs/test.parquet", plain)
+    write(root / "data/pairs/train.parquet", [{"post_id": "0", "post": "问", "response": word} for word in WORDS])
     return list(dict.fromkeys(row["post_id"] for row in words))
 
 
@@ -73,9 +74,10 @@ def write_responses(root, system, post_ids, responses, beams=(5,), text_only=Fal
     write_json(root / f"data/responses/{system}/measures.json", told | measures)
 
 
-def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, edit=None):
+def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, edit=None, references=1):
     """`systems` gives each the share of posts that it answers well; the rest get one dull response.
 
+    The texts are random, so with two `references` a post, every metric of them fails the controls.
     Returns the posts, their references, and each system's responses.
     """
     random = np.random.default_rng(test_seed)
@@ -83,8 +85,8 @@ def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, edit=None):
     def sentence():
         return [WORDS[number] for number in random.integers(len(WORDS), size=random.integers(4, 8))]
 
-    test = [(sentence(), [sentence(), sentence()]) for _ in range(posts)]
-    post_ids = write_test_set(root, [(post, each) for post, references in test for each in references])
+    test = [(sentence(), [sentence(), sentence()][:references]) for _ in range(posts)]
+    post_ids = write_test_set(root, [(post, each) for post, replies in test for each in replies])
     luck = random.random(posts)
     said = {}
     for system, quality in systems.items():
@@ -105,12 +107,18 @@ def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, edit=None):
     write(root / "data/vectors/vectors.parquet", rows, schema)
     entries = {name: {"model": "m", "quality": quality} for name, quality in systems.items()}
     write_params(root, systems=entries, beams=list(beams))
-    return [post for post, _ in test], [references for _, references in test], said
+    return [post for post, _ in test], [replies for _, replies in test], said
 
 
 def run_metrics(root):
     with chdir(root):
         metrics.main()
+
+
+def systems_of(root):
+    """Each system's metrics at beam 5. Controls have no beam."""
+    found = read_json(root / "reports/metrics.json")
+    return {system: beams["beam5"] for system, beams in found.items() if "beam5" in beams}
 
 
 def write_tiny_bert(folder, characters, layers=3):

@@ -69,7 +69,9 @@ def test_the_stage_reports_the_judges_means_and_counts_what_it_could_not_read(tm
         assert next(iter(found[system].values())) == pytest.approx(expected, abs=1e-5)
     assert "no readable answer for" in capsys.readouterr().err
     distinct = {(*post, "|", *words) for each in said.values() for post, words in zip(posts, each, strict=True)}
-    assert len(server.seen) == len(distinct) + 1  # and the trial
+    asked = [json.dumps(item(text)) for text in messages(server)]
+    assert len(asked) == len(set(asked)) and len(distinct) < len(asked) <= len(distinct) + 5 * 40 + 1  # controls, trial
+    assert "judge_ssa" in found["human"]["no_beam"]
 
     signature = read_json(tmp_path / "reports/signature.json")
     assert signature["judge"] == "tiny" and "model-labelled" in signature["metrics"]["judge_ssa"]["label"]

@@ -75,7 +75,7 @@ def test_only_a_change_of_its_arithmetic_measures_it_again(said, capsys):
 def test_a_formula_over_sums_has_an_interval_and_a_test(said):
     ratio = "return [len(example.response), len(example.references[0])]\n\n    def combine(self, sums):\n"
     found = plug_in(SOURCE.replace(SCORE, ratio + "        return sums[0] / sums[1]"))
-    references = read_table(Path("data/pairs/test.parquet"))["response"].to_pylist()[::2]
+    references = read_table(Path("data/pairs/test.parquet"))["response"].to_pylist()
     assert found["better"]["mine"] == pytest.approx(sum(map(len, said["better"])) / len("".join(references)), 1e-5)
     test = read_json(Path("reports/significance.json"))["scores"]["better"]["beam5"]["mine"]
     assert test["low"] < test["value"] < test["high"] and test["p_adjusted"] < 0.01

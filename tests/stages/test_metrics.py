@@ -13,7 +13,7 @@ from cueword.core.files import checksums, read_json
 from cueword.core.tables import read_table, write_table
 from cueword.evaluation.scores import from_text
 from tests.evaluation import synthetic
-from tests.evaluation.synthetic import WORDS, run_metrics, write_inputs
+from tests.evaluation.synthetic import WORDS, run_metrics, systems_of, write_inputs
 from tests.tiny_project import editing_params
 
 SYSTEMS = {"s2sa": 0.3, "twin": 0.3, "better": 0.9}
@@ -22,7 +22,7 @@ SYSTEMS = {"s2sa": 0.3, "twin": 0.3, "better": 0.9}
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     root = tmp_path_factory.mktemp("project")
-    inputs = write_inputs(root, SYSTEMS, beams=(5, 10))
+    inputs = write_inputs(root, SYSTEMS, beams=(5, 10), references=2)
     run_metrics(root)
     return root, *inputs
 
@@ -68,7 +68,7 @@ def test_systems_are_tested_against_the_baseline_at_their_own_beam(project):
 
 
 def test_another_process_writes_the_same_bytes_and_never_imports_torch(project, tmp_path):
-    write_inputs(tmp_path, SYSTEMS, beams=(5, 10))
+    write_inputs(tmp_path, SYSTEMS, beams=(5, 10), references=2)
     paths = [str(path) for path in sys.path]
     script = (
         f"import sys; sys.path = {paths}; from stages.metrics import main; main(); sys.exit('torch' in sys.modules)"
@@ -99,7 +99,7 @@ def post_ids_of(root):
 
 
 def test_references_echoes_and_empty_responses(tmp_path):
-    posts, references, _ = write_inputs(tmp_path, {"s2sa": 0, "echo": 0, "mute": 0}, posts=4)
+    posts, references, _ = write_inputs(tmp_path, {"s2sa": 0, "echo": 0, "mute": 0}, posts=4, references=2)
     post_ids = post_ids_of(tmp_path)
     synthetic.write_responses(tmp_path, "s2sa", post_ids, [each[1] for each in references])
     synthetic.write_responses(tmp_path, "echo", post_ids, [posts[0], [*posts[1], "！"], posts[2][1:], posts[0]])
@@ -109,7 +109,7 @@ def test_references_echoes_and_empty_responses(tmp_path):
         params["metrics"].append("bertscore")
     run_metrics(tmp_path)
 
-    perfect, echo, mute = (beams["beam5"] for beams in read_json(tmp_path / "reports/metrics.json").values())
+    perfect, echo, mute = systems_of(tmp_path).values()
     for name in ("bertscore_l1", "bertscore_l3", "embedding_average", "embedding_extrema", "embedding_greedy", "bleu"):
         assert (perfect[name], mute[name]) == (1, 0) and echo[name] < 1
     assert (perfect["echo_rate"], echo["echo_rate"]) == (0, 0.5)
@@ -144,7 +144,7 @@ def test_words_come_from_the_text_and_a_system_lacks_what_it_does_not_tell(tmp_p
     spaced = [[words[0], " \n", *words[1:], " "] for words in said["s2sa"]]
     synthetic.write_responses(tmp_path, "text", post_ids, spaced, text_only=True)
     run_metrics(tmp_path)
-    own, lumps, text = (beams["beam5"] for beams in read_json(tmp_path / "reports/metrics.json").values())
+    own, lumps, text = systems_of(tmp_path).values()
     internal = {"unfinished_rate", "mean_idf", "mean_vocabulary", "perplexity", "flops", "activations"}
     assert own.keys() - text.keys() == internal
     assert text == {name: own[name] for name in text} == {name: lumps[name] for name in text}

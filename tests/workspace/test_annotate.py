@@ -16,7 +16,7 @@ from cueword.report.diff import to_markdown
 from cueword.workspace.diff import diff
 from stages import ratings
 from tests.evaluation.ratings.raters import fill, rows_of, save_csv
-from tests.evaluation.synthetic import DULL, run_metrics, write_inputs, write_params
+from tests.evaluation.synthetic import DULL, run_metrics, systems_of, write_inputs, write_params
 from tests.tiny_project import ROOT, editing_params, run
 
 SHEETS = Path("data/ratings")
@@ -40,7 +40,7 @@ def commit():
 def score():
     ratings.main()
     run_metrics(Path())
-    return {system: beams["beam5"] for system, beams in read_json(Path("reports/metrics.json")).items()}
+    return systems_of(Path())
 
 
 def by_dullness(_, response):

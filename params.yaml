@@ -213,11 +213,11 @@ ratings:  # for `cueword annotate`; docs/ratings.md explains them
 
 gate:  # for `cueword diff --fail-on-regression`
   margins:  # a significant loss fails the gate when it is larger than this, in the metric's own units
-    bertscore_l9: 0.005  # half a point of similarity to the references
+    appropriateness: 0.03  # on its scale from 0 to 1
     distinct_2: 0.02  # two points of variety
 
 report:
-  headline: [bertscore_l9, embedding_average, bleu, distinct_2]  # the metrics of the verdict and the summary
+  headline: [appropriateness, bertscore_l9, bleu, distinct_2]  # the metrics of the verdict, most important first
   min_posts: 300  # with fewer test posts, the report says that it cannot rank systems
   examples: 8  # test posts in the case study; 0 leaves all corpus text out of the page
   steps: 12  # decoding steps shown in the figures
@@ -235,4 +235,4 @@ flows:  # for `python -m pipelines`; docs/scheduling.md explains them
   sweep_overrides: [scored_split=valid]  # set in every experiment of a sweep, unless its grid has the key
   seed_key: training.seed  # the parameter that a sweep sets to each seed
   seeds: [1, 2, 3]  # of a sweep, unless it is given others
-  sweep_metrics: [bertscore_l9, distinct_2]  # the columns of a sweep's table, likewise
+  sweep_metrics: [appropriateness, distinct_2]  # the columns of a sweep's table, likewise

@@ -71,10 +71,10 @@ def shrink(root):
             "appropriateness": {"model": str(bert), "pairs": 40},
             "bertscore": {"model": str(bert), "layers": [2]},
             "significance": {"baseline": "cwdsv_base", "resamples": 1000},
-            "gate": {"margins": {"distinct_2": 0.02}},
-            "report": {"headline": ["bertscore_l2", "distinct_2"], "examples": 4},
+            "gate": {"margins": {"appropriateness": 0.03, "distinct_2": 0.02}},
+            "report": {"headline": ["appropriateness", "bertscore_l2", "distinct_2"], "examples": 4},
         }
-        params["flows"]["sweep_metrics"] = ["bertscore_l2", "distinct_2"]
+        params["flows"]["sweep_metrics"] = ["appropriateness", "distinct_2"]
         params["systems"] = {name: {"model": name} for name in params["models"]}
         params["systems"]["s2sa_mmi"] = {"model": "s2sa", "reranker": params["systems"].pop("s2sa_reverse")["model"]}
 

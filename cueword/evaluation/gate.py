@@ -11,7 +11,7 @@ COLLAPSE = 3  # margins. A loss whose whole interval lies beyond is not put down
 
 @dataclass(frozen=True)
 class GateSettings:
-    margins: dict[str, float] = field(default_factory=lambda: {"bertscore_l9": 0.005, "distinct_2": 0.02})
+    margins: dict[str, float] = field(default_factory=lambda: {"appropriateness": 0.03, "distinct_2": 0.02})
 
     def __post_init__(self) -> None:
         for name, margin in self.margins.items():

@@ -28,7 +28,7 @@ class FlowSettings:
     sweep_overrides: tuple[str, ...] = ("scored_split=valid",)  # so that nothing is tuned on the test posts
     seed_key: str = bounded("training.seed", min_length=1)
     seeds: tuple[int, ...] = bounded((1, 2, 3), min_length=1)
-    sweep_metrics: tuple[str, ...] = bounded(("bertscore_l9", "distinct_2"), min_length=1)
+    sweep_metrics: tuple[str, ...] = bounded(("appropriateness", "distinct_2"), min_length=1)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w-]*([./]\w[\w-]*)*", self.results_branch) or self.results_branch == "HEAD":

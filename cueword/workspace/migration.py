@@ -14,6 +14,8 @@ from cueword.workspace.template import TEMPLATE
 
 FORMAT_VERSION = 2
 
+_LEADING = "appropriateness"
+
 # Format 1's own comments that are no longer true, and the start of those that replace them.
 _OUTDATED_COMMENTS = {
     "# Weights to train. `kind` is s2sa, cwdsv, s2sa_pmi or dvs2s. `start` is embeddings (fresh weights\n"
@@ -65,6 +67,12 @@ def _from_format_1(text: str) -> str:
     add(params["split"], "kept", False, before="max_references")
     add(params["network"], "backbone", "recurrent", before="cell")
     add(params["network"], "context_turns", 0, before="cell")
+    # The one change of behaviour: the metrics that led before can put an echo of the post above a person's reply.
+    if isinstance(margins := (params.get("gate") or {}).get("margins"), CommentedMap) and _LEADING not in margins:
+        margins.insert(0, _LEADING, read_params(TEMPLATE / PARAMS)["gate"]["margins"][_LEADING])
+    for section, key in (("report", "headline"), ("flows", "sweep_metrics")):
+        if isinstance(names := (params.get(section) or {}).get(key), list) and _LEADING not in names:
+            names.insert(0, _LEADING)
     for table in (params["models"], params["systems"]):
         entries = [entry for entry in table.values() if isinstance(entry, CommentedMap)]
         if not any(entry.merge for entry in entries):  # a key that others inherit with << must keep its meaning

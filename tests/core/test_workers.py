@@ -16,7 +16,7 @@ from cueword.core.runtime import RuntimeSettings
 from cueword.core.workers import executor
 from cueword.evaluation import bert_matching
 from cueword.systems import decoding
-from cueword.text import segmenting
+from cueword.text import cut_store
 from tests.tiny_project import editing_params, run_stage
 
 
@@ -42,7 +42,7 @@ def test_a_dead_local_worker_is_a_clear_error():
 
 
 def test_stages_give_the_same_bytes_on_processes_and_on_a_cluster_that_loses_a_worker(project, cluster, monkeypatch):
-    monkeypatch.setattr(segmenting, "_CHUNK", 20)
+    monkeypatch.setattr(cut_store, "_CHUNK", 20)
     monkeypatch.setattr(decoding, "SHARD_POSTS", 2)
     monkeypatch.setattr(bert_matching, "SHARD_POSTS", 2)
 

@@ -19,11 +19,14 @@ def stages(finished_project):
 
 
 def declared_params(stage, params):
-    """Any section that the stage does not declare is unreadable. `runtime` changes no result."""
-    declared = dict.fromkeys(params, "undeclared") | {"runtime": params["runtime"]}
+    """Any section that the stage does not declare is unreadable.
+
+    `runtime` changes no result, and what the two tables decide reaches a stage through its stamp.
+    """
+    declared = dict.fromkeys(params, "undeclared") | {key: params[key] for key in ("runtime", "models", "systems")}
     for key in (key for dependency in stage.params for key in dependency.params or params):
-        section, _, entry = key.partition(".")
-        declared[section] = {entry: params[section][entry]} if entry else params[section]
+        section = key.partition(".")[0]
+        declared[section] = params[section]
     return declared
 
 

@@ -108,7 +108,7 @@ def test_the_manuals_plug_ins_work_everywhere_and_retrain_nothing_else(root):
     stages = repro()[0]
     assert [stage for stage in stages if stage.startswith("train@")] == ["train@focal"]
     assert {stage for stage in stages if stage.startswith("decode@")} == {"decode@focal", "decode@curious"}
-    assert read_json(root / "reports/metrics.json")["curious"]["3"]["questions"] == 1
+    assert read_json(root / "reports/metrics.json")["curious"]["beam3"]["questions"] == 1
     assert "The share of responses that ask something" in (root / "reports/index.html").read_text(encoding="utf-8")
     assert "questions" in installed("cueword", "diff").stdout
 

@@ -1,7 +1,7 @@
 """A private copy of the project, in which a flow can build without touching the user's files, index or branch."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from configobj import ConfigObj
@@ -57,6 +57,14 @@ class Checkout(Project):
     def transfer(self, verb: str, *options: str) -> None:
         if self.user.remote:
             step(f"dvc {verb}", **retrying(self.settings))(self.dvc)(verb, *options)
+
+    def commit(self, ref: str, parents: Sequence[str], author: str, message: str) -> str:
+        """Of what is staged. HEAD stays where it is."""
+        email = self.user.git("config", "--default", "", "user.email")
+        command = ["-c", f"user.name={author}", "-c", f"user.email={email}", "commit-tree", self.git("write-tree")]
+        made = self.git(*command, *(f"-p{each}" for each in parents), stdin=message.encode(errors="replace"))
+        self.git("update-ref", ref, made)
+        return made
 
     def hand_over(self, revision: str, ref: str) -> None:
         """Git refuses to move a branch that is checked out, or that has moved on since it was read."""

@@ -50,7 +50,7 @@ class Experiments:
         else:
             step(f"check out {name}")(self._check_out)(overrides)
             build_apart(self.checkout, title, jobs)
-            step(f"save {name}")(self._save)(name, title, ref)
+            step(f"save {name}")(self._save)(title, ref)
         return {name: read_metrics(self.project, revision=self.project.commit_of(ref, name))}
 
     def _snapshot(self) -> str:
@@ -70,9 +70,10 @@ class Experiments:
         self.checkout.restore_data()
         copy_files(self.untracked, self.copies, self.checkout.root)  # git ignores them there too
 
-    def _save(self, name: str, title: str, ref: str) -> None:
+    def _save(self, title: str, ref: str) -> None:
+        """An experiment is a commit under this name. `dvc exp save` can fail on reports that git has not seen yet."""
         self.checkout.git("add", "--all")
-        self.checkout.dvc("exp", "save", "--force", "--name", name, "--message", title)
+        self.checkout.commit(ref, [self.head], "sweep flow", title)
         self.checkout.hand_over(ref, ref)
 
 

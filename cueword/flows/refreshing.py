@@ -40,7 +40,7 @@ class Refresh:
     def attempt(self, with_files: bool, drop: Sequence[str] = (), accept: bool = False) -> None:
         """Build, judge and publish. It raises `Rejected` unless the gate passes, or is skipped."""
         files = list(self.files) if with_files else []
-        self._check_out(drop)
+        step("check out")(self._check_out)(drop)
         if files:
             inbox.version(self.checkout, files)
         inbox.require_visible(self.checkout)
@@ -54,7 +54,6 @@ class Refresh:
         if files == list(self.files):
             self._record(None)
 
-    @step("check out")
     def _check_out(self, drop: Sequence[str]) -> None:
         self.checkout.reset(self.commits.source, self.commits.references)
         self.checkout.require_pinned_version()

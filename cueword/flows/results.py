@@ -65,13 +65,7 @@ def commit(checkout: Checkout, commits: Commits, notes: Sequence[str], baseline:
     if checkout.git("rev-list", "-1", commits.source, f"^{parents[0]}"):
         parents.append(commits.source)
     message = [f"Accept a run of {commits.source[:7]}", *notes, *([f"Baseline: {baseline}"] if baseline else [])]
-    email = checkout.user.git("config", "--default", "", "user.email")
-    identity = ["-c", "user.name=refresh flow", "-c", f"user.email={email}"]
-    tree = checkout.git("write-tree")
-    text = "\n\n".join(message).encode(errors="replace")
-    made = checkout.git(*identity, "commit-tree", tree, *(f"-p{each}" for each in parents), stdin=text)
-    checkout.git("update-ref", "refs/tags/candidate", made)
-    return made
+    return checkout.commit("refs/tags/candidate", parents, "refresh flow", "\n\n".join(message))
 
 
 @step("publish")

@@ -6,7 +6,7 @@ from dvc.repo import Repo
 from cueword.core.errors import CuewordError
 from cueword.flows.grids import summarise
 from pipelines.sweep import sweep
-from tests.flows.toy import git, make_project, write
+from tests.flows.toy import dvc_status, git, make_project, write
 
 SUM = "$((${width} * ${training.seed} + ${offset}))"
 SCORE = "test ${width} -gt 0 && echo '{toy: {score: '" + SUM + "'}}' > m.yaml"
@@ -39,6 +39,14 @@ def test_points_become_experiments_of_the_workspace_and_a_second_sweep_reuses_th
 
     assert "| width=10 | toy | 1 | 130 |" in sweep(["width=10"], seeds=[3], metrics=["score"])
     assert git(root, "for-each-ref", "refs/exps") == refs
+
+    name = re.search("sweep-.{8}", artifact("sweep"))[0]
+    with Repo() as repo:
+        shown = {each.name for state in repo.experiments.show() for each in state.experiments or []}
+        repo.experiments.apply(name)
+    assert shown == set(names)
+    assert "130" in (root / "m.yaml").read_text()
+    assert dvc_status(root) == {}
 
 
 def test_a_sweep_reads_the_data_that_dvc_repro_would_and_keeps_it_out_of_git(root):

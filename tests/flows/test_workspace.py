@@ -38,7 +38,8 @@ def test_a_plug_in_is_built_and_gated_and_a_comment_reruns_nothing(
         count = len(repo.index.stages)
 
     def rerun():
-        runs = task_runs(prefect_client, reproduce(return_state=True), count)
+        runs = task_runs(prefect_client, reproduce(return_state=True), count + 1)
+        assert runs.pop("compare with the last commit").state.is_completed()
         return {name for name, run in runs.items() if run.state.name != "UpToDate"}
 
     write(root, {"plugins/brevity.py": PLUGIN})

@@ -67,7 +67,7 @@ stages:
   train:
     foreach: ${models}
     do:
-      desc: Train a model, if a system uses it
+      desc: Train each seed of a model, if a system uses it; a seed that is trained already is kept
       cmd: python -m stages.train ${key}
       deps: ["data/stamps/train@${key}.json", data/ids, "data/labels/${key}", data/embeddings]
       params: [network, training, "models.${key}"]

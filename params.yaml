@@ -81,7 +81,7 @@ network:  # for every model, unless its entry under `models` says otherwise
   dropout: 0.1  # on embeddings and recurrent outputs
 
 training:  # likewise
-  seed: 1  # initial weights, data order and dropout
+  seeds: [1]  # each is trained and scored; to call one model better than another takes two or more, better three
   batch_size: 32  # pairs per step
   learning_rate: 0.005  # of AdamW, at the start
   half_life: 0  # steps in which the rate halves; 0 keeps it level
@@ -233,6 +233,6 @@ flows:  # for `python -m pipelines`; docs/scheduling.md explains them
   results_branch: results  # where refresh commits accepted runs
   baseline: ""  # a commit or tag that every run is also gated against; "" is the first accepted run
   sweep_overrides: [scored_split=valid]  # set in every experiment of a sweep, unless its grid has the key
-  seed_key: training.seed  # the parameter that a sweep sets to each seed
+  seed_key: training.seeds  # the parameter that a sweep sets to each seed
   seeds: [1, 2, 3]  # of a sweep, unless it is given others
   sweep_metrics: [appropriateness, distinct_2]  # the columns of a sweep's table, likewise

@@ -48,7 +48,7 @@ def sweep(
     metric: Annotated[list[str] | None, typer.Option(help="Repeatable; by default flows.sweep_metrics.")] = None,
     jobs: Jobs = None,
 ) -> None:
-    """Run a grid with several seeds as DVC experiments, and print the mean and spread."""
+    """Run a grid with several seeds as DVC experiments, and say which setting is better."""
     from rich import print as show
     from rich.markdown import Markdown
 

@@ -1,4 +1,4 @@
-"""A grid of parameters, each point with several seeds, and one table of the mean and the spread."""
+"""A grid of parameters, each point with several seeds, and a verdict on them."""
 
 from prefect import flow
 from pydantic import PositiveInt
@@ -17,12 +17,12 @@ def sweep(
     metrics: list[str] | None = None,
     jobs: PositiveInt | None = None,
 ) -> str:
-    """Run every combination of values with every seed as a DVC experiment, and tabulate mean and spread.
+    """Run every combination of values with every seed as a DVC experiment, and test each against the first.
 
     Args:
         grid: Such as network.hidden=128,256, as `dvc exp run -S` reads it. With none, only the seed varies.
         seeds: By default, flows.seeds of params.yaml.
-        metrics: The table's columns. By default, flows.sweep_metrics.
+        metrics: Those that are tested and shown. By default, flows.sweep_metrics.
         jobs: Stages that run at once. By default, flows.jobs.
     """
     project = Project.here()
@@ -38,9 +38,10 @@ def sweep(
                 results[point] = results.get(point, {}) | experiments.run(overrides, jobs)
             except CuewordError as error:  # one bad point does not cost the others
                 failures.append(f"{' '.join(overrides)}: {error}")
-    summary = summarise(results, metrics or project.settings.sweep_metrics, plan.fixed) if results else ""
-    if summary:
-        publish("sweep", "Mean ± standard deviation across seeds.", summary)
+    summary, columns = "", metrics or project.settings.sweep_metrics
+    if results:
+        summary = experiments.conclude(results, columns, summarise(results, columns, plan.fixed))
+        publish("sweep", "The verdict, and mean ± standard deviation across seeds.", summary)
     if failures:
         count = f"{len(failures)} of {len(plan.runs)} experiments failed."
         raise CuewordError("\n".join([count, *failures, "", summary]).strip())

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from cueword.core.files import publishing_folder
+from cueword.core.seeds import SEEDS, seed_folder
 from cueword.core.settings import load
 from cueword.corpus.cleaning import CleanSettings
 from cueword.systems.bundle import CODES, MODEL, OPENINGS, REVERSE, SEGMENTER, VOCABULARY, copy_parts, write_manifest
@@ -15,12 +16,17 @@ DATA = Path("data")
 
 
 def main(name: str) -> None:
+    for place, seed in enumerate(read_lineup().system_seeds(name)):
+        write_bundle(name, place, seed_folder(DATA / "models" / name, seed))
+
+
+def write_bundle(name: str, place: int, folder: Path) -> None:
     entry = read_lineup().systems[name]
     recipe = load_system_recipe(name, entry)
     kept, settings = recipe.kept, recipe.settings
     cleaning = kept.cleaning if kept else load("clean", CleanSettings)
-    with publishing_folder(DATA / "models" / name) as draft:
-        copy_parts({file: kept.folder / file for file in kept.files} if kept else trained_parts(entry), draft)
+    with publishing_folder(folder) as draft:
+        copy_parts({file: kept.folder / file for file in kept.files} if kept else trained_parts(entry, place), draft)
         if (draft / MODEL).exists() and settings.opening_discount and not (draft / OPENINGS).exists():
             # Imported here, as torch and pyarrow take seconds that other systems are spared.
             from cueword.systems.openings import write_openings
@@ -33,15 +39,14 @@ def main(name: str) -> None:
         write_manifest(draft, entry.type, cleaning, settings, bool(kept and kept.old_spacing))
 
 
-def trained_parts(entry: SystemEntry) -> dict[str, Path]:
+def trained_parts(entry: SystemEntry, place: int) -> dict[str, Path]:
     if not entry.model:
         return {}
-    return {
-        MODEL: DATA / "weights" / entry.model,
-        SEGMENTER: DATA / "segmenter",
-        CODES: DATA / "subwords/codes.txt",
-        VOCABULARY: DATA / "ids/vocabulary.parquet",
-    } | ({REVERSE: DATA / "weights" / entry.reranker} if entry.reranker else {})
+    parts = {SEGMENTER: DATA / "segmenter", CODES: DATA / "subwords/codes.txt", VOCABULARY: DATA / "ids" / VOCABULARY}
+    for part, model in zip((MODEL, REVERSE), entry.models, strict=False):
+        weights = seed_folder(DATA / "weights" / model, read_lineup().later_seed(model, place))
+        parts |= {f"{part}/{path.name}": path for path in weights.iterdir() if path.name != SEEDS}
+    return parts
 
 
 if __name__ == "__main__":

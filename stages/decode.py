@@ -10,6 +10,7 @@ from cueword.core.processes import while_importing
 from cueword.core.registry import plugin_folder
 from cueword.core.resuming import resume_folder
 from cueword.core.runtime import RuntimeSettings
+from cueword.core.seeds import seed_folder
 from cueword.core.settings import load, read_params
 from cueword.core.stamps import stamp
 from cueword.core.tables import split_file, write_table
@@ -20,6 +21,7 @@ from cueword.systems import SYSTEMS
 from cueword.systems.bundle import MODEL, SEGMENTER, Bundle, open_bundle
 from cueword.systems.decoding import SystemSource, Words, decode_posts
 from cueword.workspace.lineup import read_lineup
+from cueword.workspace.origins import find_origin
 from cueword.workspace.stage import stage
 
 DATA = Path("data")
@@ -27,25 +29,35 @@ MEASURES = ("vocabulary", "vocabulary_size", "cost", "likelihood", "accuracy_by_
 
 
 def main(name: str) -> None:
-    params, bundle = read_params(), open_bundle((DATA / "models" / name).resolve())
+    params, seeds = read_params(), read_lineup().system_seeds(name)
+    bundles = {seed: open_bundle(seed_folder(DATA / "models" / name, seed).resolve()) for seed in seeds}
     with publishing_folder(DATA / "responses" / name) as draft:
-        finished = while_importing("cueword.contracts.responses", partial(decode, name, bundle, draft))
+        finished = while_importing("cueword.contracts.responses", partial(decode_seeds, name, bundles, draft))
         from cueword.contracts.responses import check_responses
 
         post_ids, summary = read_held_out(DATA / "pairs", params["scored_split"]).ids, []
-        for path in sorted(draft.glob("*.parquet"), key=lambda path: (len(path.name), path)):
-            summary += check_responses(f"responses/{name}-{path.stem}", path, post_ids, bundle)
+        for seed, bundle in bundles.items():
+            for path in sorted(seed_folder(draft, seed).glob("*.parquet"), key=lambda path: (len(path.name), path)):
+                table = f"responses/{name}-{path.stem}" + ("" if seed is None else f"-seed{seed}")
+                summary += check_responses(table, path, post_ids, bundle)
     write_json(DATA / "checks" / f"decode-{name}.json", summary)
-    remove(finished)
+    for folder in finished:
+        remove(folder)
 
 
-def decode(name: str, bundle: Bundle, draft: Path) -> Path:
+def decode_seeds(name: str, bundles: dict[int | None, Bundle], draft: Path) -> list[Path]:
+    return [decode(name, place, bundles[seed], seed_folder(draft, seed)) for place, seed in enumerate(bundles)]
+
+
+def decode(name: str, place: int, bundle: Bundle, draft: Path) -> Path:
     """Gives the folder of finished shards, from which an interrupted run goes on."""
+    draft.mkdir(parents=True, exist_ok=True)
     runtime, params = load("runtime", RuntimeSettings), read_params()
     held_out, beams = read_held_out(DATA / "pairs", params["scored_split"]), params["beams"]
     words, source = known_words(bundle, params["scored_split"]), SystemSource(bundle, runtime.device, plugin_folder())
     code = stamp("stages.decode", *read_lineup().system_code(name))
-    finished = resume_folder(DATA / "resume/decode" / name, bundle.identity, asdict(held_out), code)
+    shards = DATA / "resume/decode" / (f"{name}.{place}" if place else name)
+    finished = resume_folder(shards, bundle.identity, asdict(held_out), code)
 
     has_beams = SYSTEMS.load(bundle.type, f"systems.{name}.type").has_beams()
     with executor(runtime, on_gpu(bundle, runtime)) as execute:
@@ -55,13 +67,14 @@ def decode(name: str, bundle: Bundle, draft: Path) -> Path:
                 draft / f"{stem}.parquet", decode_posts(source, held_out, words, beam, finished / stem, execute)
             )
 
-    measures = dict.fromkeys(MEASURES)
+    measures: dict[str, object] = dict.fromkeys(MEASURES)
     if bundle.has(MODEL):
         from cueword.evaluation.cost import CostSettings
         from cueword.evaluation.measures import measure
 
         system = SystemSource(bundle, "cpu", source.plugins).load(words)
         measures |= measure(system, held_out, beams, load("cost", CostSettings))
+        measures["origin"] = asdict(find_origin(name, place, bundle, code))
     write_json(draft / "measures.json", {"has_beams": has_beams, **measures})
     return finished
 

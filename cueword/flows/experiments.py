@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import chdir
 from pathlib import Path
 
 from dvc.exceptions import DvcException
@@ -10,15 +11,17 @@ from dvc.utils.hydra import apply_overrides
 from prefect import get_run_logger
 
 from cueword.core.errors import CuewordError
-from cueword.core.files import checksums, fingerprint, remove
+from cueword.core.files import checksums, fingerprint, remove, write_json, write_text
 from cueword.core.settings import PARAMS
-from cueword.flows.artifacts import Metrics, read_metrics
+from cueword.flows.artifacts import Metrics, plain, read_metrics
 from cueword.flows.building import build_apart
 from cueword.flows.checkout import Checkout, copy_files, untracked_inputs
 from cueword.flows.environment import installed_code
 from cueword.flows.project import Project
 from cueword.flows.steps import step
 from cueword.workspace.pin import PIN
+
+SWEEPS = Path("data/sweeps")  # out of git, or a sweep would change the workspace that the next one starts from
 
 # Any other untracked file may be a corpus, which must stay out of git.
 _NEW_FILES = ("*.dvc", "plugins/*.py", "stages/*.py", str(PIN))
@@ -36,6 +39,7 @@ class Experiments:
         remove(self.copies)
         copy_files(self.untracked, project.root, self.copies)
         self._start = fingerprint(self.tree, checksums(self.copies), installed_code())
+        self._commits: dict[str, str] = {}
 
     def check(self, overrides: Sequence[str]) -> None:
         """Refuse a key that params.yaml lacks."""
@@ -51,7 +55,26 @@ class Experiments:
             step(f"check out {name}")(self._check_out)(overrides)
             build_apart(self.checkout, title, jobs)
             step(f"save {name}")(self._save)(title, ref)
-        return {name: read_metrics(self.project, revision=self.project.commit_of(ref, name))}
+        self._commits[name] = self.project.commit_of(ref, name)
+        return {name: read_metrics(self.project, revision=self._commits[name])}
+
+    def conclude(self, points: Mapping[str, Iterable[str]], metrics: Sequence[str], table: str) -> str:
+        """The verdict on each point's experiments, above `table`. It is written to a file, which it names."""
+        # Imported late, since a refused grid never needs them.
+        from cueword.report.diff import sweep_markdown
+        from cueword.workspace.diff import rank_settings
+
+        commits = {point: [self._commits[name] for name in names] for point, names in points.items()}
+        file = SWEEPS / f"{fingerprint(list(commits.items()), metrics)[:8]}.md"
+        try:
+            with chdir(self.project.root):
+                found = rank_settings(commits, metrics)
+            write_json(self.project.root / file.with_suffix(".json"), found)
+            verdict = sweep_markdown(found)
+        except CuewordError as error:  # the table is still worth having
+            verdict = plain(f"No verdict: {error}")
+        write_text(self.project.root / file, f"{verdict}\n\n{table}\n")
+        return f"{verdict}\n\nThis is kept in {file.as_posix()}.\n\n{table}"
 
     def _snapshot(self) -> str:
         user, private = self.checkout.user_top, self.checkout.top

@@ -12,7 +12,8 @@ from cueword.flows.steps import step
 _TITLES = {"accepted": "the last accepted run", "baseline": "the baseline"}
 _REMEDY = "Take back the change, or overrule the gate with `refresh --accept`."
 _TO_SETTLE = (
-    "More test posts would settle it: take back the change, raise split.test_posts, commit, run `refresh --accept` "
+    "More test posts, or more seeds, would settle it: take back the change, raise split.test_posts or add to "
+    "training.seeds, commit, run `refresh --accept` "
     "to make that the baseline, and try the change again. To take it without knowing, run `refresh --accept` now."
 )
 

@@ -17,7 +17,7 @@ Results = Mapping[str, Mapping[str, Metrics]]  # by point, then by experiment
 class Grid:
     def __init__(self, grid: Sequence[str], seeds: Sequence[int], settings: FlowSettings) -> None:
         keys = list(map(_key, grid))
-        if settings.seed_key in keys:
+        if {settings.seed_key, settings.seed_key.removesuffix("s")} & {*keys}:
             raise CuewordError(f"give the values of {settings.seed_key} as seeds, with --seed")
         if len(set(keys)) < len(keys):
             raise CuewordError("give each key once, with all its values: KEY=A,B")
@@ -26,8 +26,9 @@ class Grid:
         except (DvcException, HydraException, ValueError) as error:
             raise CuewordError(f"a grid is written KEY=A,B, and {' '.join(grid)} is not: {error}") from None
         self.fixed = [each for each in settings.sweep_overrides if _key(each) not in keys]
+        setting = settings.seed_key + ("=[{}]" if settings.seed_key.endswith(".seeds") else "={}")
         self.runs = [  # the name of each one's point, and all that it sets
-            (" ".join(point) or "as it is", [*point, *self.fixed, f"{settings.seed_key}={seed}"])
+            (" ".join(point) or "as it is", [*point, *self.fixed, setting.format(seed)])
             for point in points
             for seed in dict.fromkeys(seeds)
         ]

@@ -26,7 +26,7 @@ class FlowSettings:
     results_branch: str = "results"
     baseline: str = ""
     sweep_overrides: tuple[str, ...] = ("scored_split=valid",)  # so that nothing is tuned on the test posts
-    seed_key: str = bounded("training.seed", min_length=1)
+    seed_key: str = bounded("training.seeds", min_length=1)
     seeds: tuple[int, ...] = bounded((1, 2, 3), min_length=1)
     sweep_metrics: tuple[str, ...] = bounded(("appropriateness", "distinct_2"), min_length=1)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -49,8 +49,30 @@ def print_terminal(diff: Result) -> None:
 
 
 def to_markdown(diff: Result) -> str:
+    return _markdown(_sections(diff))
+
+
+def sweep_markdown(sweep: Result) -> str:
+    changes = [change for change in sweep["metrics"] if change["verdict"] != "unchanged"]
+    found: dict[tuple[str, str], list[str]] = {}
+    for change in (change for change in changes if change["verdict"] in ("better", "worse")):
+        found.setdefault((change["setting"], change["verdict"]), []).append(f"{change['metric']} of {_names([change])}")
+    notes = [
+        f"{setting}: {verdict} than {sweep['against']} on {', '.join(where)}."
+        for (setting, verdict), where in found.items()
+    ] or [f"Nothing is shown to be better or worse than {sweep['against']}."]
+    method = (
+        f"Tests cover seeds and posts together, with {100 * (1 - sweep['alpha']):g}% intervals. "
+        "p is adjusted by Holm's method, for each metric over all settings, systems and beams."
+    )
+    header = ["Setting", "Of", "Metric", sweep["against"], "This", "Change", "Interval", "p", "Verdict"]
+    rows = [[change["setting"], _names([change]), *_metric_row(change)] for change in changes]
+    return _markdown([Section("Verdict", [*notes, *_reasons(changes), method], header, rows)])
+
+
+def _markdown(sections: Iterable[Section]) -> str:
     blocks: list[str] = []
-    for section in _sections(diff):
+    for section in sections:
         blocks += [f"{'###' if blocks else '##'} {markdown_text(section.title)}", *map(markdown_text, section.notes)]
         if section.rows:
             rows = [section.header, ["---"] * len(section.header), *section.rows]
@@ -62,10 +84,7 @@ def _sections(diff: Result) -> Iterator[Section]:
     changes = diff["metrics"]
     notes = [f"The reports of {diff[side]['name']} are stale." for side, stages in diff["stale"].items() if stages]
     notes += [f"{side.capitalize()}: {_names(diff[side])}." for side in ("added", "dropped") if diff[side]]
-    explained = [change for change in changes if "reason" in change and change["verdict"] != "unchanged"]
-    for verdict, reason in dict.fromkeys((change["verdict"], change["reason"]) for change in explained):
-        metrics = dict.fromkeys(change["metric"] for change in explained if change["reason"] == reason)
-        notes.append(f"{verdict.capitalize()}, because {reason}: {', '.join(metrics)}.")
+    notes += _reasons(changes)
     runs = [(name, list(run)) for name, run in groupby(changes, lambda change: _names([change]))]
     if same := [name for name, run in runs if all(change["verdict"] == "unchanged" for change in run)]:
         notes.append(f"No metric changed: {', '.join(same)}.")
@@ -106,6 +125,13 @@ def _sections(diff: Result) -> Iterator[Section]:
         )
 
     yield Section(f"Gate: {diff['gate']['outcome']}", diff["gate"]["reasons"] + diff["gate"]["notes"])
+
+
+def _reasons(changes: Sequence[Result]) -> Iterator[str]:
+    explained = [change for change in changes if "reason" in change and change["verdict"] != "unchanged"]
+    for verdict, reason in dict.fromkeys((change["verdict"], change["reason"]) for change in explained):
+        metrics = dict.fromkeys(change["metric"] for change in explained if change["reason"] == reason)
+        yield f"{verdict.capitalize()} ({', '.join(metrics)}), because {reason}."
 
 
 def _side(side: Result) -> str:

@@ -1,6 +1,7 @@
 """`cueword diff`: reads two revisions, compares them, and prints the result."""
 
 import json
+from collections.abc import Mapping, Sequence
 from contextlib import chdir, closing
 from dataclasses import replace
 from functools import cache
@@ -22,10 +23,12 @@ from cueword.evaluation.reports import definition
 from cueword.evaluation.runs import Run
 from cueword.evaluation.signature import Pseudonyms
 from cueword.evaluation.significance import Result, SignificanceSettings
+from cueword.evaluation.sweeps import rank
 from cueword.report.diff import print_terminal, to_markdown
 from cueword.report.settings import ReportSettings
-from cueword.workspace.lineup import respelt
+from cueword.workspace.lineup import modernised
 from cueword.workspace.metrics import load_metrics
+from cueword.workspace.repo import open_project
 from cueword.workspace.revision import Revision
 
 
@@ -50,14 +53,22 @@ def diff(before: str, after: str, responses: int) -> Result:
             if len({side.params.get("format_version") for side in sides}) > 1:
                 sides = list(map(_respelt, sides))
             result = compare(
-                sides[0], sides[1], settings, gate, cache(find_metric), load("report", ReportSettings).min_posts
+                sides[0], sides[1], settings, gate, cache(_find_metric), load("report", ReportSettings).min_posts
             )
             return result | {"responses": _changed_responses(old, new, responses)}
     except DvcException as error:
         raise CuewordError(f"{error}; run this inside a project that has git and DVC") from None
 
 
-def find_metric(name: str, code: str | None) -> Metric | None:
+def rank_settings(points: Mapping[str, Sequence[str]], metrics: Sequence[str]) -> Result:
+    """A sweep's verdict, from the commits of each setting's experiments."""
+    with open_project() as repo, plugin_errors():
+        sides = {point: [Revision(repo, commit).snapshot for commit in commits] for point, commits in points.items()}
+        settings, min_posts = load("significance", SignificanceSettings), load("report", ReportSettings).min_posts
+        return rank(sides, metrics, settings, cache(_find_metric), min_posts)
+
+
+def _find_metric(name: str, code: str | None) -> Metric | None:
     """Only the workspace's own params.yaml says which plug-ins may run, and never a stored report."""
     listed = validate(read_params().get("metrics", []), list[str], "metrics")
     entries = filter(is_plugin, listed) if code else {name} & METRICS.built_in.keys()
@@ -68,13 +79,12 @@ def find_metric(name: str, code: str | None) -> Metric | None:
 def _respelt(side: Snapshot) -> Snapshot:
     """With today's keys, so that one which was only renamed is no change."""
     tables = {
-        section: {
-            name: {key: entry[key] for key in entry if key not in respelt(entry)}
-            | dict(filter(None, respelt(entry).values()))
-            for name, entry in side.params[section].items()
-        }
+        section: {name: modernised(entry) for name, entry in side.params[section].items()}
         for section in side.params.keys() & {"models", "systems"}
     }
+    if "seed" in (training := dict(side.params.get("training", {}))):
+        training["seeds"] = [training.pop("seed")]
+        tables["training"] = training
     return replace(side, params=side.params | tables)
 
 

@@ -1,8 +1,10 @@
 """Takes one model's training to a machine that has only torch, and brings its weights back."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 from dvc.repo import Repo
@@ -14,23 +16,22 @@ from cueword.core.registry import plugin_folder
 from cueword.core.settings import load, read_params
 from cueword.models.storage import WEIGHTS, load_model
 from cueword.search.settings import SearchSettings
-from cueword.training.checkpoint import Record, training_lock
+from cueword.training.checkpoint import training_lock
 from cueword.training.job import JOB, PROVENANCE, Job
-from cueword.workspace.curves import write_curves
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.repo import open_project
-from cueword.workspace.training import CHECKPOINTS, DATA, open_job
+from cueword.workspace.training import CHECKPOINTS, imported, open_job, outputs, restore
 
 _LIBRARY = Path(__file__).parents[1]
 _TRAIN = "python -m cueword.app.worker train"
 
 
-def export_job(model: str, folder: Path) -> None:
+def export_job(model: str, folder: Path, seed: int | None = None) -> None:
     if folder.exists():
         raise CuewordError(f"{folder} exists; name a new folder")
     with open_project() as repo:
         _require_current_data(repo, model)
-    with open_job(model) as job, publishing_folder(folder) as draft:
+    with open_job(model, _place(model, seed)) as job, publishing_folder(folder) as draft:
         parts = {"ids": job.ids, "labels": job.labels, "start": job.start}
         for name, path in (parts | {"cueword": _LIBRARY, "plugins": plugin_folder()}).items():
             if path:
@@ -43,20 +44,42 @@ def export_job(model: str, folder: Path) -> None:
 
 def import_job(folder: Path) -> None:
     """The weights become the output of the model's stage, as if `dvc repro` had trained them."""
-    model, weights = Job.read(folder).name, folder / "weights"
+    exported, weights = Job.read(folder), folder / "weights"
+    model, seed = exported.name, exported.recipe.training.seed
     if not weights.is_dir():
         raise CuewordError(f"{folder} has no weights yet. Run `{_TRAIN}` in it")
     with open_project() as repo:
         _require_current_data(repo, model)
-        with open_job(model) as job, training_lock(CHECKPOINTS / model):
-            history = _checked_history(job, weights)
-            with publishing(DATA / "weights" / model) as draft:
+        with open_job(model, _place(model, seed)) as job:
+            _check(job, weights)
+            with publishing(imported(job)) as draft:
                 shutil.copytree(weights, draft)
                 write_json(draft / PROVENANCE, job.provenance(draft))  # the other machine may have another torch
-            with publishing_folder(DATA / "curves" / model) as draft:
-                write_curves(draft, history)
+        seeds = read_lineup().models[model].seeds
+        with TemporaryDirectory() as scratch:
+            lacking = [str(each) for place, each in enumerate(seeds) if not _restored(model, place, Path(scratch, "w"))]
+        if lacking:
+            print(
+                f"Imported seed {seed} of {model}. Next: import seed {', '.join(lacking)}, or dvc repro to train here"
+            )
+            return
+        with training_lock(CHECKPOINTS / model):
+            for place in range(len(seeds)):
+                _restored(model, place, *outputs(model, place))
         repo.commit(f"train@{model}", force=True)
     print(f"Imported {model}. Next: dvc repro")
+
+
+def _place(model: str, seed: int | None) -> int:
+    if seed not in (None, *(seeds := read_lineup().models[model].seeds)):
+        raise CuewordError(f"{seed} is not among the seeds of {model}, {seeds}. Add it to training.seeds first")
+    return 0 if seed is None else seeds.index(seed)
+
+
+def _restored(model: str, place: int, weights: Path, curves: Path | None = None) -> bool:
+    with suppress(CuewordError), open_job(model, place) as job:  # the model that it starts from may lack that seed
+        return restore(job, weights, curves)
+    return False
 
 
 def _require_current_data(repo: Repo, model: str) -> None:
@@ -69,7 +92,7 @@ def _require_current_data(repo: Repo, model: str) -> None:
         raise CuewordError(f"{cause}. Run `dvc repro labels vectors` first")
 
 
-def _checked_history(job: Job, weights: Path) -> list[Record]:
+def _check(job: Job, weights: Path) -> None:
     """The folder has crossed a network, so it is opened whole before it replaces anything."""
     try:
         found, expected = read_json(weights / PROVENANCE), job.provenance(weights)
@@ -83,6 +106,6 @@ def _checked_history(job: Job, weights: Path) -> list[Record]:
         if changed := [cause for cause in ("parameters", "data", "code") if found[cause] != expected[cause]]:
             raise CuewordError(f"{weights} was trained with other {' and '.join(changed)} than {job.name} now has")
         load_model(weights, torch.device("cpu"))
-        return list(read_json(weights / "history.json"))
+        read_json(weights / "history.json")
     except (FileNotFoundError, KeyError, SafetensorError, ValueError) as error:
         raise CuewordError(f"{weights} is damaged ({error}). Copy it again") from None

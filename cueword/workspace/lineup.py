@@ -7,7 +7,7 @@ from typing import Any
 
 from cueword.core.errors import CuewordError, suggestion
 from cueword.core.files import read_json
-from cueword.core.settings import read_params
+from cueword.core.settings import read_params, validate
 from cueword.models.backbones import BACKBONES
 from cueword.models.methods import METHODS
 from cueword.systems import SYSTEMS
@@ -20,6 +20,7 @@ class ModelEntry:
     method: str
     backbone: str
     init_from: str | None  # the model whose weights it starts from
+    seeds: list[int]  # its nth starts from the nth of `init_from`, and is reranked by the nth of a reranker
     settings: dict[str, Any]  # its other keys, which override `network` and `training`
 
 
@@ -56,6 +57,15 @@ class Lineup:
             line.append(parent)
         return line
 
+    def later_seed(self, model: str, place: int) -> int | None:
+        """The seed at that place in a model's list, as folders name it: the first has no name."""
+        return self.models[model].seeds[place] if place else None
+
+    def system_seeds(self, name: str) -> list[int | None]:
+        """Likewise for each seed of a system. One that is not trained here has only a first."""
+        models = self.systems[name].models
+        return [None, *(self.models[models[0]].seeds[1:] if models else [])]
+
     def model_code(self, name: str) -> list[str]:
         """The addresses of a model's method and backbone."""
         model, where = self.models[name], f"models.{name}"
@@ -79,10 +89,10 @@ def read_lineup() -> Lineup:
     params = read_params()
     network = params.get("network")
     backbone = network.get("backbone", "recurrent") if isinstance(network, dict) else "recurrent"
-    models = {
-        name: ModelEntry(keys.pop("method", None), keys.pop("backbone", backbone), keys.pop("init_from", None), keys)
-        for name, keys in _entries(params, "models").items()
-    }
+    seeds, models = _default_seeds(params.get("training")), {}
+    for name, keys in _entries(params, "models").items():
+        parts = keys.pop("method", None), keys.pop("backbone", backbone), keys.pop("init_from", None)
+        models[name] = ModelEntry(*parts, _seeds(keys.pop("seeds", seeds), f"models.{name}.seeds"), keys)
     systems = {
         name: SystemEntry(keys.pop("type", "trained"), *(keys.pop(key, None) for key in _SYSTEM_PARTS), keys)
         for name, keys in _entries(params, "systems").items()
@@ -100,7 +110,25 @@ def read_lineup() -> Lineup:
             raise CuewordError(f"{where}: this key is required")
         if not isinstance(model, str) or model not in models:
             raise CuewordError(f"{where}: there is no model named {model}{suggestion(str(model), models)}")
+    followers = [(name, model.init_from) for name, model in models.items() if model.init_from]
+    for model, needed in followers + [(each.models[0], each.models[1]) for each in systems.values() if each.models[1:]]:
+        if len(models[needed].seeds) < (count := len(models[model].seeds)):
+            raise CuewordError(f"models.{needed}.seeds: must list {count} or more, one for each seed of {model}")
     return Lineup(models, systems)
+
+
+def _default_seeds(training: object) -> list[int]:
+    keys = training if isinstance(training, dict) else {}
+    if "seed" in keys and "seeds" in keys:
+        raise CuewordError("training.seed: `seeds` has taken its place, so list the seed there")
+    return _seeds(keys.get("seeds", [keys.get("seed", 1)]), "training.seeds")
+
+
+def _seeds(given: object, where: str) -> list[int]:
+    seeds = validate(given, list[int], where)
+    if not seeds or len(set(seeds)) < len(seeds) or not all(0 <= seed < 2**32 for seed in seeds):
+        raise CuewordError(f"{where}: must list different numbers from 0 to {2**32 - 1}, not {seeds}")
+    return seeds
 
 
 def respelt(entry: dict[str, Any]) -> dict[str, tuple[str, Any] | None]:
@@ -110,9 +138,11 @@ def respelt(entry: dict[str, Any]) -> dict[str, tuple[str, Any] | None]:
         "kind": ("method", entry.get("kind")),
         "start": None if start == "embeddings" else ("init_from", str(start).removeprefix("weights/")),
         "helper": None if helper == entry.get("model") else ("reranker", helper),
+        "seed": ("seeds", [entry.get("seed")]),
     }
     own = ("helper",) if "model" in entry else () if "type" in entry else ("kind", "start")
-    return {key: keys[key] for key in own if key in entry}
+    trained = ("kind" in entry or "method" in entry) and "start" in own and "seeds" not in entry
+    return {key: keys[key] for key in keys if key in entry and (key in own or (key == "seed" and trained))}
 
 
 def modernised(entry: dict[str, Any]) -> dict[str, Any]:

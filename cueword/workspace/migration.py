@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from cueword.core.errors import CuewordError
 from cueword.core.settings import PARAMS, read_params
@@ -73,11 +73,16 @@ def _from_format_1(text: str) -> str:
     for section, key in (("report", "headline"), ("flows", "sweep_metrics")):
         if isinstance(names := (params.get(section) or {}).get(key), list) and _LEADING not in names:
             names.insert(0, _LEADING)
+    if isinstance(training := params.get("training"), CommentedMap) and "seed" in training:
+        _rename(training, "seed", ("seeds", [training["seed"]]))
+    if isinstance(flows := params.get("flows"), CommentedMap) and _is_training_seed(flows.get("seed_key")):
+        flows["seed_key"] += "s"
     for table in (params["models"], params["systems"]):
         entries = [entry for entry in table.values() if isinstance(entry, CommentedMap)]
         if not any(entry.merge for entry in entries):  # a key that others inherit with << must keep its meaning
             for entry in entries:
-                _respell(entry)
+                for key, new in respelt(entry).items():
+                    _rename(entry, key, new)
     return as_text(params)
 
 
@@ -87,15 +92,21 @@ def _language(params: CommentedMap) -> str:
     return "en" if re.search("bert-(base|large)(-uncased|-cased|$)", str(params["bertscore"].get("model"))) else "other"
 
 
-def _respell(entry: CommentedMap) -> None:
-    for old, new in respelt(entry).items():
-        comments = entry.ca.items.get(old)
-        if new:
-            entry.insert(list(entry).index(old), *new)
-            entry.ca.items.update({new[0]: comments} if comments else {})
-        if new or not comments:  # a needless key is harmless, so it stays if the user wrote a comment on it
-            entry.ca.items.pop(old, None)
-            del entry[old]
+def _is_training_seed(key: object) -> bool:
+    return bool(re.fullmatch(r"\+*(training|models\.[^.]+)\.seed", str(key)))
+
+
+def _rename(table: CommentedMap, old: str, new: tuple[str, Any] | None) -> None:
+    comments = table.ca.items.get(old)
+    if new:
+        key, value = new
+        if isinstance(value, list):
+            (value := CommentedSeq(value)).fa.set_flow_style()
+        table.insert(list(table).index(old), key, value)
+        table.ca.items.update({key: comments} if comments else {})
+    if new or not comments:  # a needless key is harmless, so it stays if the user wrote a comment on it
+        table.ca.items.pop(old, None)
+        del table[old]
 
 
 _STEPS: list[Callable[[str], str]] = [_from_format_1]

@@ -1,6 +1,6 @@
 """The `models` table of params.yaml. An entry overrides the `network` and `training` sections."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import TypeVar
 
 from cueword.core.errors import CuewordError
@@ -20,19 +20,28 @@ T = TypeVar("T")
 _SHAPE = ("backbone", "cell", "embedding", "hidden", "decoder_layers")
 
 
+@dataclass(frozen=True)
+class TrainingSection(TrainingSettings):
+    """`training` lists the seeds, of which each training takes one."""
+
+    seeds: tuple[int, ...] = (1,)
+
+
 def load_method(name: str) -> type[Method]:
     return METHODS.load(read_lineup().models[name].method, f"models.{name}.method")
 
 
-def load_recipe(name: str) -> Recipe:
+def load_recipe(name: str, place: int = 0) -> Recipe:
+    """For the seed at that place in the model's list."""
     where, model = f"models.{name}", read_lineup().models[name]
     classes = [BACKBONES.load(model.backbone, f"{where}.backbone").Settings, load_method(name).Settings]
     for cls in classes:
         if not (issubclass(cls, NetworkSettings) and "__dataclass_fields__" in vars(cls)):
             raise CuewordError(f"{where}: {cls.__qualname__} must be a frozen dataclass that extends NetworkSettings")
-    refuse_unknown(model.settings, [key for cls in (*classes, TrainingSettings) for key in keys_of(cls)], f"{where}.")
-    values = asdict(load("network", NetworkSettings)) | asdict(load("training", TrainingSettings))
-    values |= model.settings | {"backbone": model.backbone}
+    known = [key for cls in (*classes, TrainingSection) for key in keys_of(cls) if key != "seed"]
+    refuse_unknown(model.settings, known, f"{where}.")
+    values = asdict(load("network", NetworkSettings)) | asdict(load("training", TrainingSection))
+    values |= model.settings | {"backbone": model.backbone, "seed": model.seeds[place]}
 
     def own(cls: type[T]) -> T:
         return validate({key: values[key] for key in keys_of(cls) if key in values}, cls, where)

@@ -30,12 +30,11 @@ from cueword.text.pmi import PmiSettings
 from cueword.text.segmenter import SegmentSettings
 from cueword.text.subwords import BpeSettings
 from cueword.text.vectors import VectorSettings, given_width
-from cueword.training.settings import TrainingSettings
 from cueword.workspace.data import check_data
 from cueword.workspace.evaluation import check_metrics
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.migration import FORMAT_VERSION
-from cueword.workspace.models import check_models
+from cueword.workspace.models import TrainingSection, check_models
 from cueword.workspace.systems import check_systems
 
 SECTIONS: dict[str, type] = {
@@ -51,7 +50,7 @@ SECTIONS: dict[str, type] = {
     "function_words": FunctionWordSettings,
     "vectors": VectorSettings,
     "network": NetworkSettings,
-    "training": TrainingSettings,
+    "training": TrainingSection,
     "search": SearchSettings,
     "cost": CostSettings,
     "bleu": BleuSettings,

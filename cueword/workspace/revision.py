@@ -14,13 +14,13 @@ from pandas import DataFrame
 from ruamel.yaml import YAML, YAMLError
 
 from cueword.core.errors import CuewordError
-from cueword.core.files import read_json
 from cueword.core.tables import read_table, split_file
 from cueword.corpus.held_out import HeldOut, read_held_out
 from cueword.evaluation.comparison import Snapshot
 from cueword.evaluation.origins import Origin
 from cueword.evaluation.reports import read_descriptions, read_origins, read_scores
 from cueword.evaluation.runs import Run
+from cueword.workspace.recorded import recorded_file, recorded_files
 from cueword.workspace.staleness import stale_stages
 
 WORKSPACE = "workspace"
@@ -67,22 +67,14 @@ class Revision:
 
     def _data(self, path: str) -> Path | None:
         """Where this machine has the revision's copy of a file that DVC caches, if it has one."""
-        found = self.root / path if self.commit is None else self._cached(path)
-        return found if found and found.is_file() else None
+        if self.commit is None:
+            return self.root / path if (self.root / path).is_file() else None
+        folder, _, name = path.rpartition("/")
+        return recorded_files(self.repo, self._lock, folder).get(name) or recorded_file(self.repo, self._lock, path)
 
     @cached_property
-    def _outputs(self) -> dict[str, str]:
-        stages = self._parse("dvc.lock", _yaml).get("stages", {}) if self._read("dvc.lock") else {}
-        return {out["path"]: out["md5"] for stage in stages.values() for out in stage.get("outs", []) if "md5" in out}
-
-    def _cached(self, path: str) -> Path | None:
-        """DVC's own readers would turn to the remote for what the cache lacks."""
-        locate = self.repo.cache.local.oid_to_path
-        md5 = self._outputs.get(path)
-        folder, _, name = path.rpartition("/")
-        if folder in self._outputs and (listing := Path(locate(self._outputs[folder]))).is_file():
-            md5 = {entry["relpath"]: entry["md5"] for entry in read_json(listing)}.get(name)
-        return Path(locate(md5)) if md5 else None
+    def _lock(self) -> dict[str, Any]:
+        return dict(self._parse("dvc.lock", _yaml)) if self._read("dvc.lock") else {}
 
     def _read(self, path: str) -> bytes | None:
         try:

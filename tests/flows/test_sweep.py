@@ -8,7 +8,7 @@ from cueword.flows.grids import summarise
 from pipelines.sweep import sweep
 from tests.flows.toy import dvc_status, git, make_project, write
 
-SUM = "$((${width} * ${training.seed} + ${offset}))"
+SUM = "$((${width} * ${training.seeds[0]} + ${offset}))"
 SCORE = "test ${width} -gt 0 && echo '{toy: {score: '" + SUM + "'}}' > m.yaml"
 
 
@@ -16,7 +16,7 @@ SCORE = "test ${width} -gt 0 && echo '{toy: {score: '" + SUM + "'}}' > m.yaml"
 def root(tmp_path, monkeypatch, server):
     monkeypatch.chdir(tmp_path)
     stages = {"score": {"cmd": SCORE, "outs": [{"m.yaml": {"cache": False}}]}}
-    params = {"width": 1, "offset": 0, "training": {"seed": 1}, "scored_split": "test"}
+    params = {"width": 1, "offset": 0, "training": {"seeds": [1]}, "scored_split": "test"}
     return make_project(tmp_path, stages, params, metrics=["m.yaml"])
 
 

@@ -91,6 +91,21 @@ def test_imported_weights_leave_their_stage_up_to_date(job):
     assert read_json(curves / "metrics.json")["main"]["valid_loss"] == losses(WEIGHTS)[-1]
 
 
+def test_each_seed_can_be_trained_elsewhere(job, capsys):
+    first = checksums(WEIGHTS)
+    with editing_params() as params:
+        params["training"]["seeds"] = [1, 2, 3]
+    for seed in (2, 3):
+        export_job("toy", other := Path(f"job{seed}"), seed)
+        train(other, "cpu", 300, None)
+        import_job(other)
+        assert stale() == ({"train@toy"} if seed == 2 else set())
+    assert "Next: import seed 3" in capsys.readouterr().out and first.items() < checksums(WEIGHTS).items()
+    assert checksums(WEIGHTS / "seeds/2") == checksums(Path("job2/weights")) != first
+    with pytest.raises(CuewordError, match="4 is not among the seeds of toy"):
+        export_job("toy", Path("job4"), 4)
+
+
 def refuses(job, reason):
     before = checksums(WEIGHTS)
     with pytest.raises(CuewordError, match=reason):

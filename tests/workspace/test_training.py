@@ -65,6 +65,34 @@ def test_a_source_that_is_current_is_not_trained_again(capsys):
     assert "parent" not in capsys.readouterr().out and starts_where_its_parent_ended()
 
 
+def with_seeds(*seeds):
+    with editing_params() as params:
+        params["training"]["seeds"] = list(seeds)
+
+
+def test_an_added_seed_alone_is_trained_and_starts_from_the_same_seed_of_its_source(capsys):
+    before = {model: checksums(Path("data/weights", model)) for model in MODELS}
+    with_seeds(1, 5)
+    assert stale() == {"train@child", "train@parent"}
+    for model in MODELS:  # the child first, and with no checkpoints, as after `dvc pull`
+        remove(Path("data/weights", model))
+        record(f"train@{model}")
+    trained = {line.partition(":")[0] for line in capsys.readouterr().out.splitlines() if "valid_loss" in line}
+    assert trained == {"child, seed 5", "parent, seed 5"} and not stale()
+    for model in MODELS:
+        assert before[model].items() < checksums(Path("data/weights", model)).items()
+    start = read_json(Path("data/weights/child/seeds/5/history.json"))[0]["valid_loss"]
+    assert start == pytest.approx(min(losses("data/weights/parent/seeds/5")), abs=1e-6)
+    assert losses("data/weights/parent/seeds/5") != losses("data/weights/parent")
+
+    fifth = checksums(Path("data/weights/parent/seeds/5"))
+    remove(Path("data/resume"))
+    with_seeds(5, 1)
+    record("train@parent")
+    assert "valid_loss" not in capsys.readouterr().out
+    assert fifth.items() < checksums(Path("data/weights/parent")).items()
+
+
 def test_a_plug_in_makes_no_other_model_stale():
     change("mine", **PLUGIN, attention_heads=4)
     with editing_params() as params:
@@ -99,6 +127,11 @@ def test_what_no_system_uses_is_not_built_and_needs_no_heavy_import():
         ({"method": "dvs2s", "init_from": None}, "starts from a trained model"),
         ({"context_turns": -1}, "models.child.context_turns: must be greater"),
         ({"backbone": "recurent"}, "did you mean recurrent"),
+        ({"seeds": [1, 2]}, "models.parent.seeds: must list 2 or more, one for each seed of child"),
+        ({"seeds": [1, 1]}, "models.child.seeds: must list different numbers"),
+        ({"seeds": []}, "models.child.seeds: must list different numbers"),
+        ({"seeds": 3}, "models.child.seeds: must be a valid array"),
+        ({"seeds": [1], "seed": 2}, "models.child.seed: unknown key"),
         ({"end_weight": 2}, "models.child.end_weight: unknown key"),
         (PLUGIN | {"attention_heads": "2"}, "models.child.attention_heads: must be a valid integer"),
     ],

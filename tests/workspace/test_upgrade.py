@@ -156,6 +156,7 @@ def test_params_keep_every_value_and_comment(tmp_path, monkeypatch, ending):
     write_text(PARAMS, migrated := migrated_params())
 
     after = read_params()
+    before["training"]["seeds"], before["flows"]["seed_key"] = [before["training"].pop("seed")], "training.seeds"
     for section in before.keys() - {"format_version", "models", "systems"}:
         values = after[section]
         assert before[section] == ({key: values[key] for key in before[section]} if type(values) is dict else values)
@@ -163,6 +164,21 @@ def test_params_keep_every_value_and_comment(tmp_path, monkeypatch, ending):
     lost = set(re.findall("#.*", text)) - set(re.findall("#.*", migrated))
     assert len(lost) == 4 and all(re.search("`kind`|weights/MODEL|`helper`|of `search`", comment) for comment in lost)
     assert not re.search("helper|kind:|start: weights", migrated) and migrated_params() == migrated
+
+
+def test_seeds_become_lists_but_for_those_of_a_search(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(RELEASED / "params.yaml", PARAMS)
+    edit(PARAMS, "seed: 1  # initial weights", "seed: 4  # initial weights")
+    edit(PARAMS, "    kind: dvs2s\n", "    kind: dvs2s\n    seed: 7  # 幸运\n")
+    edit(PARAMS, "    min_length: 4\n", "    min_length: 4\n    seed: 9\n")
+    edit(PARAMS, "seed_key: training.seed", "seed_key: models.dvs2s.seed")
+    write_text(PARAMS, migrated := migrated_params())
+    assert re.search(r"seeds: \[4] +# initial weights", migrated) and re.search(r"seeds: \[7] +# 幸运", migrated)
+    lineup = read_lineup()
+    assert (lineup.models["s2sa"].seeds, lineup.models["dvs2s"].seeds) == ([4], [7])
+    assert lineup.systems["cwdsv_diverse"].settings["seed"] == 9
+    assert read_params()["flows"]["seed_key"] == "models.dvs2s.seeds"
 
 
 def test_entries_that_inherit_keys_keep_their_meaning(tmp_path, monkeypatch):

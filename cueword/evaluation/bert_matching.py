@@ -21,6 +21,7 @@ from tqdm import tqdm
 from cueword.core.devices import choose_device, one_thread
 from cueword.core.errors import CuewordError
 from cueword.core.workers import Executor
+from cueword.models.kernels.linear import frozen_linear
 
 Sentence = tuple[int, ...]  # word-piece ids, from [CLS] to [SEP]; for an unknown piece, a negative hash of its text
 Texts = Sequence[Sequence[str]]
@@ -46,6 +47,9 @@ class Bert:
         if missing := sorted(name for name in loading["missing_keys"] if not name.startswith("pooler.")):
             raise CuewordError(f"bertscore.model: the weights in {folder} lack {missing[0]}, which its config needs")
         self.model = model.to(device).eval()
+        for layer in self.model.modules():
+            if type(layer) is torch.nn.Linear:
+                layer.forward = frozen_linear(layer.weight.detach(), layer.bias)  # type: ignore[method-assign,assignment]
         self.layers = list(layers)
         self.device = device
         # bert-base-chinese has no capitals, yet its tokeniser does not lower-case.

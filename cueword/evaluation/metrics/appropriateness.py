@@ -17,7 +17,7 @@ class Appropriateness(Metric):
 
     name, label, group = "appropriateness", "Appropriateness", "Appropriateness"
     description = "How relevant, well formed and specific a response is in its context, from 0 to 1. No references."
-    better, bounds, decimals, slow = "higher", (0, 1), 4, True
+    better, bounds, decimals, slow = "higher", (0, 1), 3, True
     reads_references = False
 
     def __init__(self, scorer: "Scorer | None" = None) -> None:

@@ -54,6 +54,7 @@ def check_controls(
         if metric.claims_quality and metric.better != "neither" and metric.group != HUMAN:
             found, count = (apart, len(rows)) if metric.reads_references else (whole, posts)
             checks[name] = _check({kind: own[name] for kind, own in found.items() if name in own}, draws(count), alpha)
+            checks[name]["apart"] = metric.reads_references
             standings[name] = _with_standing(described[name], checks[name], alpha)
     tests = {
         "names": {kind: run.system for kind, run in controls.runs.items()},

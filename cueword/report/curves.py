@@ -16,13 +16,15 @@ COMPARABLE = "S2SA and CWDSV"  # the panel of the models whose losses are all âˆ
 def differences(headline: Table) -> pd.DataFrame:
     parts = ["delta", "delta_low", "delta_high"]
     rows = [
-        [cell.name, system, beam, *(scaled(cell.metric, cell.score[part]) for part in parts), cell.score["p_adjusted"]]
+        [cell.name, system, beam, *(scaled(cell.metric, cell.score[part]) for part in parts), cell.p]
         for beam, systems in headline.rows.items()
         for system, cells in systems.items()
         for cell in cells
         if cell and "delta" in cell.score
     ]
-    return pd.DataFrame(rows, columns=["panel", "system", "beam", *parts, "p_adjusted"]).astype({"beam": "Int64"})
+    return pd.DataFrame(rows, columns=["panel", "system", "beam", *parts, "p_adjusted"]).astype(
+        {"beam": "Int64", "p_adjusted": float}
+    )
 
 
 def cost(measures: Mapping[str, Any]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Fills the templates: the whole report as HTML, and its numbers as Markdown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -11,15 +11,16 @@ from cueword.core.escaping import code_span
 from cueword.evaluation.metric import HUMAN
 from cueword.evaluation.runs import Evaluation
 from cueword.report import charts, curves
+from cueword.report.controls import checks
 from cueword.report.curves import COMPARABLE, recall_change
 from cueword.report.diff import markdown_text
 from cueword.report.examples import Case
 from cueword.report.human import human_evaluation
 from cueword.report.palette import Look, looks
 from cueword.report.results import Scores
-from cueword.report.scoreboard import tabulate
+from cueword.report.scoreboard import Table, tabulate
 from cueword.report.settings import ReportSettings
-from cueword.report.verdict import judge
+from cueword.report.verdict import Verdict, judge
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Report:
     def of(
         cls, evaluation: Evaluation, scores: Scores, settings: ReportSettings, workspace: Workspace | None = None
     ) -> "Report":
+        scores = replace(scores, settings=settings)
         tables = {
             "differences": curves.differences(tabulate(scores, settings.headline)),
             "cost": curves.cost(evaluation.measures),
@@ -54,6 +56,17 @@ class Report:
             "learning": curves.learning(*((workspace.histories, workspace.models) if workspace else ({}, {}))),
         }
         return cls(settings, scores, tables, workspace)
+
+    @property
+    def headline(self) -> Table:
+        headline = tabulate(self.scores, self.settings.headline)
+        if missing := [name for name in self.settings.headline if name not in headline.metrics]:
+            raise CuewordError(f"report.headline names {missing[0]}, which no system has; choose another metric")
+        return headline
+
+    @property
+    def verdict(self) -> Verdict:
+        return judge(self.headline, self.scores)
 
     def summary(self) -> str:
         return self._fill("summary.md")
@@ -67,6 +80,7 @@ class Report:
             figures=self._figures(colours),
             recall=recall_change(self.curves["learning"]).to_dict("index"),
             tables={title: table for title, table in tables.items() if table.metrics},
+            metric_checks=checks(self.scores),
             examples=examples,
             rating_faults=rating_faults,
         )
@@ -106,11 +120,7 @@ class Report:
         environment.filters.update(
             code=code_span, plain=markdown_text, thousands="{:,}".format, percent="{:.1%}".format
         )
-        headline = tabulate(self.scores, self.settings.headline)
-        if missing := [name for name in self.settings.headline if name not in headline.metrics]:
-            raise CuewordError(f"report.headline names {missing[0]}, which no system has; choose another metric")
-        verdict = judge(headline, self.scores.significance["posts"], self.scores.split, self.settings.min_posts)
-        values |= {"headline": headline, "verdict": verdict, "human": human_evaluation(self.scores)}
+        values |= {"headline": self.headline, "verdict": self.verdict, "human": human_evaluation(self.scores)}
         return environment.get_template(template).render(
             vars(self) | (vars(self.workspace) if self.workspace else {}) | values
         )

@@ -1,14 +1,16 @@
 """What the pipeline left behind, read for the systems that params.yaml names and no others."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
-from cueword.evaluation.reports import Description, read_descriptions, shared_parts
+from cueword.evaluation.controls import PERSON
+from cueword.evaluation.reports import Description, read_descriptions, set_aside, shared_parts
 from cueword.evaluation.runs import Run
+from cueword.report.settings import ReportSettings
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Scores:
     described: dict[str, Description]
     metrics: dict[str, Any]
     significance: dict[str, Any]
+    settings: ReportSettings = field(default_factory=ReportSettings)
 
     @property
     def systems(self) -> list[str]:
@@ -31,6 +34,26 @@ class Scores:
     @property
     def baseline(self) -> str:
         return str(self.significance["baseline"])
+
+    @property
+    def controls(self) -> dict[str, Any]:
+        return dict(self.significance.get("controls", {}))
+
+    @property
+    def person(self) -> str:
+        """The name of the control that is a person's reply, if there is one."""
+        return str(self.controls.get("names", {}).get(PERSON, ""))
+
+    @property
+    def too_small(self) -> bool:
+        return bool(self.significance["posts"] < self.settings.min_posts)
+
+    @property
+    def aside(self) -> dict[str, str]:
+        """The metrics that decide no verdict, and why. Only another headline metric outvotes a headline one."""
+        rest = set_aside(self.described, self.described)
+        rest = {name: reason for name, reason in rest.items() if name not in self.settings.headline}
+        return set_aside(self.settings.headline, self.described) | rest
 
     @property
     def split(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from cueword.evaluation.reports import Description
 from cueword.report.results import Scores
@@ -14,13 +14,27 @@ Outcome = Literal["better", "worse", "different"]
 class Cell:
     name: str
     metric: Description
-    score: dict[str, float]
-    alpha: float
+    score: dict[str, Any]
+    alpha: float = 0.0  # 0 where no verdict may be given
+
+    @property
+    def value(self) -> float:
+        return float(self.score["value"])
+
+    @property
+    def doubt(self) -> str | None:
+        """Why the seeds leave its difference from the baseline open."""
+        return self.score.get("doubt")
+
+    @property
+    def p(self) -> float | None:
+        """Corrected. It is withheld where it could give no verdict."""
+        return self.score.get("p_adjusted") if self.alpha and not self.doubt else None
 
     @property
     def outcome(self) -> Outcome | None:
         """How it differs from the baseline, if the corrected test says that it does."""
-        if self.score.get("p_adjusted", 1.0) >= self.alpha:
+        if self.p is None or self.p >= self.alpha:
             return None
         if (better := self.metric.better) == "neither":
             return "different"
@@ -34,6 +48,8 @@ class Cell:
 class Table:
     metrics: dict[str, Description]
     rows: dict[int | None, dict[str, list[Cell | None]]]  # by beam (None is no beam), then system; a cell per metric
+    controls: dict[str, list[Cell | None]]  # those that have a score, on the same terms as the systems
+    aside: dict[str, str]  # the metrics that decide no verdict, and why
 
     @property
     def legend(self) -> dict[str, str]:
@@ -46,6 +62,11 @@ class Table:
     def cells(self, metric: str | None = None) -> list[Cell]:
         cells = [cell for systems in self.rows.values() for row in systems.values() for cell in row if cell]
         return [cell for cell in cells if metric in (None, cell.name)]
+
+    def of(self, system: str, metric: str) -> dict[int | None, Cell]:
+        """By beam."""
+        cells = ((beam, cell) for beam, systems in self.rows.items() for cell in systems.get(system, ()))
+        return {beam: cell for beam, cell in cells if cell and cell.name == metric}
 
     def place(self, cell: Cell, part: str) -> str:
         """Where a difference lies on its column's axis, which has zero in the middle."""
@@ -60,12 +81,18 @@ def tabulate(scores: Scores, metrics: Iterable[str]) -> Table:
     for run in sorted(scores.runs, key=lambda run: (run.width is None, run.width)):
         found.setdefault(run.width, {})[run.system] = scores.at(run)
     present = {name for systems in found.values() for score in systems.values() for name in score}
-    columns, alpha = {name: scores.described[name] for name in metrics if name in present}, scores.significance["alpha"]
+    columns = {name: scores.described[name] for name in metrics if name in present}
+    aside = {name: reason for name, reason in scores.aside.items() if name in columns}
+    alphas = {name: scores.significance["alpha"] for name in columns if name not in aside and not scores.too_small}
 
     def row(score: dict[str, dict[str, float]]) -> list[Cell | None]:
-        return [Cell(name, metric, score[name], alpha) if name in score else None for name, metric in columns.items()]
+        return [
+            Cell(name, columns[name], score[name], alphas.get(name, 0.0)) if name in score else None for name in columns
+        ]
 
-    return Table(columns, {beam: {name: row(score) for name, score in each.items()} for beam, each in found.items()})
+    rows = {beam: {name: row(score) for name, score in each.items()} for beam, each in found.items()}
+    controls = {name: cells for name, score in scores.controls.get("scores", {}).items() if any(cells := row(score))}
+    return Table(columns, rows, controls, aside)
 
 
 def scaled(metric: Description, value: float) -> float:

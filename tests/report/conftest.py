@@ -55,7 +55,8 @@ def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下
         name: {"model": model} | ({"reranker": helper} if helper != model else {}) if model else {"type": "plugins.a:B"}
         for name, (model, helper) in systems.items()
     }
-    params = {"models": MODELS, "systems": entries, "beams": list(beams), "report": report or {}}
+    params = {"models": MODELS, "systems": entries, "beams": list(beams)}
+    params["report"] = {"headline": ["bertscore_l9", "embedding_average", "bleu", "distinct_2"]} | (report or {})
     params |= {"scored_split": "test", "metrics": ["bertscore", *QUICK]}
     YAML().dump(params, folder / "params.yaml")
 
@@ -168,7 +169,9 @@ def write_scores(folder, systems, exact, beams, posts):
     signature = {"test_set": "5e1f0c", "bert": "tiny-bert@1a2b"}
     with chdir(folder.parent):
         described = {
-            name: Description(m.better, None, signature, None, m.label, m.description, m.group, m.style, m.digits)
+            name: Description(
+                m.better, None, signature, None, m.label, m.description, m.group, m.style, m.digits, "passed"
+            )
             for name, m in metrics_in_use().items()
         }
     write_json(folder / "signature.json", signature_file(described))

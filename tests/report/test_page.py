@@ -39,12 +39,11 @@ def score(folder, system, heading):
 
 def test_the_verdict_names_exactly_the_planted_differences(usual):
     verdict = page(usual).find_class("verdict")[0]
-    assert texts(verdict, "h2")[0].startswith("2 of the 5 other systems differ significantly")
+    assert texts(verdict, "h2") == ["cwdsv_base is better than the baseline on BERTScore L9."]
     assert dict(zip(texts(verdict, ".//dt"), texts(verdict, ".//dd"), strict=True)) == {
         "cwdsv_base": "Better on BERTScore L9 (+1.50 at beam 5, +1.50 at beam 10).",
         "s2sa_pmi": "Worse on BLEU (−5.00 at beam 5, −5.00 at beam 10).",
     }
-    assert "training seeds" in verdict.text_content()
     assert "too small" not in verdict.text_content()
 
 
@@ -165,10 +164,11 @@ def test_the_summary_has_the_verdict_and_the_headline_scores(usual):
 
 
 def test_a_small_test_set_is_said_to_be_too_small(reported):
-    folder = reported(systems={name: (name, name) for name in ("s2sa", "dvs2s")}, beams=[3], posts=5)
+    folder = reported(systems={name: (name, name) for name in ("s2sa", "cwdsv_base")}, beams=[3], posts=5)
     verdict = page(folder).find_class("verdict")[0]
     assert texts(verdict, "h2") == ["With 5 posts, the test set is too small to rank systems."]
-    assert "No system differs significantly" in verdict.text_content()
+    assert "cwdsv_base" not in verdict.text_content()  # though its planted lead is significant
+    assert not re.search("[✓✗≠]", page(folder).text_content() + summary(folder).text_content())
     assert texts(summary(folder), "//strong") == texts(verdict, "h2")
     assert len(page(folder).xpath("//article")) == 5
 

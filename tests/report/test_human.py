@@ -33,7 +33,7 @@ def cells(table):
 @pytest.fixture(scope="module")
 def rated(made_up_run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("rated")
-    made_up_run(folder, systems={name: (name, name) for name in RATERS}, posts=100)
+    made_up_run(folder, systems={name: (name, name) for name in RATERS})
     metrics, tests = (read_json(folder / f"reports/{name}.json") for name in ("metrics", "significance"))
     for system, score in SCORES.items():
         metrics[system]["beam10"]["ssa"], tests["scores"][system]["beam10"]["ssa"] = score["value"], score

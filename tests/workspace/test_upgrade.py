@@ -157,6 +157,8 @@ def test_params_keep_every_value_and_comment(tmp_path, monkeypatch, ending):
 
     after = read_params()
     before["training"]["seeds"], before["flows"]["seed_key"] = [before["training"].pop("seed")], "training.seeds"
+    assert after["report"]["headline"].pop(0) == after["flows"]["sweep_metrics"].pop(0) == "appropriateness"
+    assert after["gate"]["margins"].pop("appropriateness") == 0.03
     for section in before.keys() - {"format_version", "models", "systems"}:
         values = after[section]
         assert before[section] == ({key: values[key] for key in before[section]} if type(values) is dict else values)

@@ -25,7 +25,7 @@ from cueword.workspace.origins import find_origin
 from cueword.workspace.stage import stage
 
 DATA = Path("data")
-MEASURES = ("vocabulary", "vocabulary_size", "cost", "likelihood", "accuracy_by_step")
+MEASURES = ("vocabulary", "vocabulary_size", "cost", "likelihood", "accuracy_by_step", "origin")
 
 
 def main(name: str) -> None:

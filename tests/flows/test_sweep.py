@@ -4,9 +4,10 @@ import pytest
 from dvc.repo import Repo
 
 from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
 from cueword.flows.grids import summarise
 from pipelines.sweep import sweep
-from tests.flows.toy import dvc_status, git, make_project, write
+from tests.flows.toy import GATED, dvc_status, git, make_gated_project, make_project, write
 
 SUM = "$((${width} * ${training.seeds[0]} + ${offset}))"
 SCORE = "test ${width} -gt 0 && echo '{toy: {score: '" + SUM + "'}}' > m.yaml"
@@ -86,6 +87,15 @@ def test_a_bad_grid_is_refused(root, grid, message):
     with pytest.raises(CuewordError, match=message):
         sweep([grid])
     assert not git(root, "for-each-ref", "refs/exps")
+
+
+def test_a_sweep_ends_with_a_verdict_in_a_file(tmp_path, monkeypatch, measured, server):
+    monkeypatch.chdir(root := make_gated_project(tmp_path / "project", measured, sweep_overrides=[], seed_key="+seed"))
+    summary = sweep(["quality=56,80"], seeds=[1], metrics=[GATED])
+    file = root / re.search(r"This is kept in (.*)\.\n", summary)[1]
+    assert f"quality=80: better than quality=56 on {GATED} of s2sa beam5." in file.read_text(encoding="utf-8")
+    assert [change["verdict"] for change in read_json(file.with_suffix(".json"))["metrics"]] == ["better"]
+    assert not git(root, "status", "--porcelain")
 
 
 def test_the_margin_covers_the_widest_spread():

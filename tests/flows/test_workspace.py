@@ -47,7 +47,7 @@ def test_a_plug_in_is_built_and_gated_and_a_comment_reruns_nothing(
         params["metrics"] = ["distinct_2", "plugins.brevity:Brevity"]
         params["report"]["headline"] = params["flows"]["sweep_metrics"] = ["brevity"]
         params["gate"]["margins"] = {"brevity": 0.1}
-    assert rerun() == {"stamps", "check_params", "metrics", "report"}
+    assert rerun() == {"stamps", "check_params", "scorer", "metrics", "report"}  # the scorer reads `metrics`
     assert "| brevity |" in artifact("metrics")
     assert "pairs/train" in artifact("validation")
     baseline = commit(root)

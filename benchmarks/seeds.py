@@ -14,9 +14,10 @@ from cueword.evaluation.comparison import Snapshot
 from cueword.evaluation.estimators import Array, Draws, Estimator, Mean, Pooled
 from cueword.evaluation.gate import COLLAPSE, GateSettings
 from cueword.evaluation.metrics.diversity import DistinctShare
+from cueword.evaluation.scores import estimator_of
 from cueword.evaluation.seeds import difference
 
-ALPHA, POSTS, SEEDS = 0.05, 300, (2, 3, 5)
+ALPHA, POSTS, TURNS, SEEDS = 0.05, 300, 6, (2, 3, 5)
 NOISES = {"none": 0.0, "small": 1.0, "large": 5.0}  # a seed's deviation, in standard errors of a mean over the posts
 Seeds = Sequence[Estimator]
 
@@ -36,13 +37,21 @@ def distinct(random: Generator, skill: Array) -> Estimator:
 
 
 def two_methods(
-    random: Generator, metric: Callable[[Generator, Array], Estimator], seeds: Sequence[int], noise: float, edge: float
+    random: Generator,
+    metric: Callable[[Generator, Array], Estimator],
+    seeds: Sequence[int],
+    noise: float,
+    edge: float,
+    turns: int = 1,
 ) -> list[Seeds]:
-    """A post's score is its own ease, how it suits the method, the seed's luck, and chance. The second has `edge`."""
+    """A post's score is its own ease, how it suits the method, the seed's luck, and chance. The second has `edge`.
+
+    The `turns` posts of a dialogue suit a method alike.
+    """
     ease, error = random.normal(size=POSTS), POSTS**-0.5
     sides: list[Seeds] = []
     for count, advantage in zip(seeds, (0, edge), strict=True):
-        skill = ease + random.normal(0, 0.5, POSTS) + advantage * error
+        skill = ease + random.normal(0, 0.5, POSTS // turns).repeat(turns) + advantage * error
         luck = random.normal(0, noise * error if count > 1 else 0, (count, 1))  # a single one is a fixed file
         sides.append([metric(random, each) for each in skill + luck + random.normal(size=(count, POSTS))])
     return sides
@@ -87,6 +96,26 @@ def simulate(trials: int) -> None:
             print(f"| {seeds[0] if seeds[0] > 1 else 'A file'} and {seeds[1]} | {name} | {rates} |", flush=True)
 
 
+def in_dialogues(
+    random: Generator, metric: Callable[[Generator, Array], Estimator], seeds: int, draws: Draws
+) -> list[float]:
+    """The p-value by dialogue, and that which takes the posts as independent."""
+    sides = two_methods(random, metric, (seeds, seeds), 1.0, 0, TURNS)
+    grouped = [[each.by_dialogue(np.arange(POSTS) // TURNS) for each in side] for side in sides]
+    return [ours(old, new) if seeds > 1 else new[0].against(old[0], draws, ALPHA)[1] for old, new in (grouped, sides)]
+
+
+def dialogues(trials: int) -> None:
+    random, draws = np.random.default_rng(0), Draws(POSTS, 1000, 0)
+    print("| Of | Mean | Perplexity | Distinct | The same, post by post |")
+    for name, seeds in {"Two files": 1, "3 and 3 seeds": 3}.items():
+        found = [
+            [in_dialogues(random, each, seeds, draws) for each in (mean, perplexity, distinct)] for _ in range(trials)
+        ]
+        grouped, apart = ([f"{rate:.1%}" for rate in rates] for rates in np.mean(np.array(found) <= ALPHA, 0).T)
+        print(f"| {name} | {' | '.join(grouped)} | {', '.join(apart)} |", flush=True)
+
+
 def reruns(trials: int) -> None:
     """Groups of the baseline's own seeds, which differ by nothing else."""
     from cueword.evaluation.significance import SignificanceSettings
@@ -106,7 +135,7 @@ def reruns(trials: int) -> None:
     for name, metric in metrics_in_use().items():
         if not metric.tested or name not in reports.metrics[run]:
             continue
-        seeds = [metric.estimator(table) for table in tables]
+        seeds = [estimator_of(metric, table) for table in tables]
         alone = [after.against(before, draws, ALPHA) for n, before in enumerate(seeds) for after in seeds[:n]]
         rates = [np.mean([p <= ALPHA for _, p in alone])]
         for count in SEEDS:
@@ -119,8 +148,9 @@ def reruns(trials: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.seeds", description=__doc__)
-    parser.add_argument("what", choices=["simulate", "reruns"], help="reruns reads the reports of this workspace")
+    commands = {"simulate": simulate, "dialogues": dialogues, "reruns": reruns}
+    parser.add_argument("what", choices=commands, help="reruns reads the reports of this workspace")
     parser.add_argument("--trials", type=int, default=1000)
     arguments = parser.parse_args()
     with plain_errors():
-        (simulate if arguments.what == "simulate" else reruns)(arguments.trials)
+        commands[arguments.what](arguments.trials)

@@ -14,6 +14,7 @@ from cueword.evaluation.metric import Metric
 from cueword.evaluation.origins import Origin
 from cueword.evaluation.reports import Description, set_aside, shared_parts
 from cueword.evaluation.runs import Run
+from cueword.evaluation.scores import DIALOGUE
 from cueword.evaluation.significance import Result, SignificanceSettings, seeded_test
 from cueword.evaluation.verdicts import decide
 
@@ -171,7 +172,8 @@ def _test(
             for origin, table in side.scores[run].items()
             if table is side.first(run) or any(column.partition(".")[0] == name for column in table)
         }
-        return {key: metric.estimator(each) if metric else Mean(each[name].to_numpy()) for key, each in tables.items()}
+        found = {key: metric.estimator(each) if metric else Mean(each[name].to_numpy()) for key, each in tables.items()}
+        return {key: each.by_dialogue(after.first(run).get(DIALOGUE)) for key, each in found.items()}
 
     try:
         test = seeded_test(estimators(before), estimators(after), draws, alpha)

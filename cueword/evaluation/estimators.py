@@ -1,9 +1,9 @@
 """The forms that a metric takes over all test posts. Each knows its interval and its paired test."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, Self
 
@@ -40,14 +40,19 @@ class Draws:
         return [random.integers(2, size=(size, self.posts), dtype=np.uint8) for size in self._sizes]
 
     def of(self, posts: int) -> "Draws":
-        return self if posts == self.posts else replace(self, posts=posts)
+        return self if posts == self.posts else _draws(posts, self.resamples, self.seed)
 
     @property
     def _sizes(self) -> list[int]:
         return [min(BLOCK, self.resamples - start) for start in range(0, self.resamples, BLOCK)]
 
 
+_draws = lru_cache(maxsize=4)(Draws)
+
+
 class Estimator(ABC):
+    """The unit of chance is a post, or after `by_dialogue` a dialogue, since its posts rise and fall together."""
+
     @property
     @abstractmethod
     def value(self) -> float: ...
@@ -62,6 +67,14 @@ class Estimator(ABC):
     @abstractmethod
     def left_out(self) -> Array:
         """The value without each post in turn."""
+
+    @abstractmethod
+    def _grouped(self, members: csr_array) -> Self:
+        """`members` is (dialogues, posts), with 1 where the dialogue holds the post."""
+
+    def by_dialogue(self, dialogues: Iterable[object] | None) -> Self:
+        """Given each post's dialogue, or None if no two share one. The value stays."""
+        return self if dialogues is None else self._grouped(_incidence([[str(each)] for each in dialogues]))
 
 
 @dataclass(frozen=True)
@@ -91,7 +104,11 @@ class Pooled(Estimator):
         rest = self.counts.sum(0) - self.counts if len(self.counts) > 1 else self.counts
         return self.formula(rest)
 
+    def _grouped(self, members: csr_array) -> Self:
+        return replace(self, counts=members @ self.counts)
+
     def _resampled(self, draws: Draws) -> Array:
+        draws = draws.of(len(self.counts))
         if draws not in self._kept:  # a baseline is resampled once, however many systems are tested against it
             self._kept[draws] = self.formula(np.concatenate([block @ self.counts for block in draws.bootstrap]))
         return self._kept[draws]
@@ -100,35 +117,45 @@ class Pooled(Estimator):
 @dataclass(frozen=True)
 class Mean(Estimator):
     scores: Array  # NaN for a post that has none, as one that nobody rated
+    members: csr_array | None = None
 
     @property
     def posts(self) -> int:
-        return len(self._pooled.counts)
+        return int(np.count_nonzero(~np.isnan(self.scores)))
 
     @property
     def value(self) -> float:
         return self._pooled.value
 
     def interval(self, draws: Draws, alpha: float) -> Interval:
-        return self._pooled.interval(draws.of(self.posts), alpha)
+        return self._pooled.interval(draws, alpha)
 
     def against(self, before: Self, draws: Draws, alpha: float) -> tuple[Interval, float]:
         """Both must have the same posts, as `shared_with` leaves them."""
-        return self._pooled.against(before._pooled, draws.of(self.posts), alpha)
+        return self._pooled.against(before._pooled, draws, alpha)
 
     def left_out(self) -> Array:
         """Leaving out a post that has no score changes nothing."""
-        return self.value + np.nan_to_num(self.value - self.scores) / max(self.posts - 1, 1)
+        sums, counts = self._units.T
+        return np.asarray(self.value + (counts * self.value - sums) / np.maximum(self.posts - counts, 1))
 
     def shared_with(self, *others: Self) -> Self:
         """On the posts that all have, since a difference on other posts may be the posts' doing."""
         lacking = np.isnan([other.scores for other in others]).any(0)
         return replace(self, scores=np.where(lacking, np.nan, self.scores)) if lacking.any() else self
 
+    def _grouped(self, members: csr_array) -> Self:
+        return replace(self, members=members)
+
+    @cached_property
+    def _units(self) -> Array:
+        """The sum of the scores of each, and their number."""
+        posts = np.column_stack([np.nan_to_num(self.scores), ~np.isnan(self.scores)])
+        return posts if self.members is None else np.asarray(self.members @ posts)
+
     @cached_property
     def _pooled(self) -> Pooled:
-        scored = self.scores[~np.isnan(self.scores)]
-        return Pooled(scored[:, None], lambda sums: sums[:, 0] / len(scored))
+        return Pooled(self._units[self._units[:, 1] > 0], lambda sums: sums[:, 0] / sums[:, 1])
 
 
 @dataclass(frozen=True)
@@ -158,7 +185,7 @@ class Variety(Estimator):
         return _jackknife(self.value, self.left_out(), alpha, lowest=0.0)
 
     def against(self, before: Self, draws: Draws, alpha: float) -> tuple[Interval, float]:
-        delta = self.value - before.value
+        delta, draws = self.value - before.value, draws.of(len(self.items))
         both = _incidence([*self.items, *before.items])
         ours, theirs = both[:, : draws.posts], both[:, draws.posts :]
         gains, growth = theirs - ours, before.sizes - self.sizes  # what we get when a post changes sides
@@ -177,6 +204,15 @@ class Variety(Estimator):
         lost = self._holders.T @ self.fragile(self._counts)
         shares: Array = (self.numerator(self._counts[:, None]) - lost) / np.maximum(self.sizes.sum() - self.sizes, 1)
         return shares
+
+    def merged(self, items: Iterable[str]) -> list[str]:
+        """A dialogue's items, from those of its posts."""
+        return list(items)
+
+    def _grouped(self, members: csr_array) -> Self:
+        dialogues = np.split(members.indices, members.indptr[1:-1])
+        items = [self.merged(item for post in posts for item in self.items[post]) for posts in dialogues]
+        return replace(self, items=items, sizes=members @ self.sizes)
 
     @cached_property
     def _holders(self) -> csr_array:

@@ -13,7 +13,7 @@ from cueword.evaluation.origins import Origin
 from cueword.evaluation.ratings.coverage import rate
 from cueword.evaluation.reports import Description, describe
 from cueword.evaluation.runs import Evaluation, Run
-from cueword.evaluation.scores import ScoreStore, rounded
+from cueword.evaluation.scores import ScoreStore, estimator_of, rounded
 from cueword.evaluation.significance import SignificanceSettings, significance
 from cueword.evaluation.standing import check_controls
 
@@ -41,7 +41,7 @@ def evaluate(
     for run in evaluation.outputs:
         own = {name: by_run[run] for name, by_run in measured.items() if run in by_run}
         tables[run] = store.table(run, (found for name, found in own.items() if metrics[name].tested))
-        estimators[run] = {name: metrics[name].estimator(tables[run]) for name in own if metrics[name].tested}
+        estimators[run] = {name: estimator_of(metrics[name], tables[run]) for name in own if metrics[name].tested}
         own |= {name: estimator.value for name, estimator in estimators[run].items()}
         seeds = by_seed.setdefault(run._replace(seed=None), {})
         for name, value in own.items():

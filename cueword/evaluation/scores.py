@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import astuple
+from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,16 @@ import pandas as pd
 from cueword.core.errors import CuewordError
 from cueword.core.files import fingerprint, read_json, remove, write_json
 from cueword.core.stamps import stamp
+from cueword.corpus.held_out import HeldOut
 from cueword.evaluation.controls import Controls, Texts
+from cueword.evaluation.estimators import Estimator
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.runs import Evaluation, Run
 from cueword.evaluation.signature import Pseudonyms
 
 Columns = dict[str, list[Any]]
+
+DIALOGUE = "dialogue"
 
 APART = "apart"  # no run's name, which ends in its beam
 
@@ -53,9 +58,13 @@ class ScoreStore:
         """In the order of the posts' pseudonyms."""
         responses = list(map(self._names.response, self.controls.all.responses[run]))
         columns = {name: values for each in statistics for name, values in each.items()}
-        table = pd.DataFrame({"post": self._names.posts, "response": responses, **columns})
+        table = pd.DataFrame({"post": self._names.posts, "response": responses, **self._dialogues, **columns})
         ragged_last = sorted(table, key=lambda name: name.endswith(".ngrams"))
         return table[ragged_last].sort_values("post", ignore_index=True)
+
+    @cached_property
+    def _dialogues(self) -> Columns:
+        return dialogue_column(self.controls.all.test)
 
     def tidy(self) -> None:
         for path in set(self._folder.glob("*")) - set(self._files.values()):
@@ -91,6 +100,19 @@ class ScoreStore:
         for name, value in zip(metric.statistics or range(len(values)), values, strict=True):
             hashed = name == "ngrams" and isinstance(value, Set)
             yield f"{metric.name}.{name}", self._names.ngrams(value) if hashed else _number(metric, value)
+
+
+def dialogue_column(test: HeldOut) -> Columns:
+    """A number for each post's dialogue, which is known by its first turn. Nothing, where no two posts share one."""
+    firsts = [(*context, post)[0] for context, post in zip(test.contexts, test.posts, strict=True)]
+    numbers: dict[str, int] = {}
+    for _, first in sorted(zip(Pseudonyms(test).posts, firsts, strict=True)):  # an order that says nothing of the text
+        numbers.setdefault(first, len(numbers))
+    return {DIALOGUE: [numbers[first] for first in firsts]} if len(numbers) < len(firsts) else {}
+
+
+def estimator_of(metric: Metric, scores: pd.DataFrame) -> Estimator:
+    return metric.estimator(scores).by_dialogue(scores.get(DIALOGUE))
 
 
 def rounded(number: float) -> float:

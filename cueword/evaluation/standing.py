@@ -12,7 +12,7 @@ from cueword.evaluation.estimators import Draws, Estimator
 from cueword.evaluation.metric import HUMAN, Metric
 from cueword.evaluation.reports import Description
 from cueword.evaluation.runs import Run
-from cueword.evaluation.scores import Columns, ScoreStore, holds_pseudonyms, rounded
+from cueword.evaluation.scores import Columns, ScoreStore, dialogue_column, estimator_of, holds_pseudonyms, rounded
 from cueword.evaluation.significance import Result, SignificanceSettings, paired_test
 
 # On fewer posts than these, even a good metric may by chance put a control first, or the person not clearly first.
@@ -43,8 +43,9 @@ def check_controls(
         own, own_apart = ({name: found[run] for name, found in each.items() if run in found} for each in measured)
         spread = [_spread(columns, rows, posts) for name, columns in own_apart.items() if name not in own]
         tables[run], said = store.table(run, [*own.values(), *spread]), {"response": controls.apart.responses[run]}
-        whole[kind] = {name: tested[name].estimator(tables[run]) for name in own}
-        apart[kind] = {name: tested[name].estimator(pd.DataFrame(said | own_apart[name])) for name in own_apart}
+        said |= dialogue_column(controls.apart.test)
+        whole[kind] = {name: estimator_of(tested[name], tables[run]) for name in own}
+        apart[kind] = {name: estimator_of(tested[name], pd.DataFrame(said | own_apart[name])) for name in own_apart}
         scores[run.system] = {name: _score(each, draws(posts), alpha) for name, each in whole[kind].items()}
         either = apart[kind] | whole[kind]
         values[run.system] = {run.beam: {name: rounded(either[name].value) for name in tested if name in either}}

@@ -50,7 +50,7 @@ def load_metrics(entry: str) -> list[Metric]:
     for metric in family:
         if missing := [name for name in ("name", "description", "better") if not hasattr(metric, name)]:
             raise CuewordError(f"metrics: {entry} must set {', '.join(missing)}")
-        if not re.fullmatch(r"[^\W\d]\w*", str(metric.name)) or metric.name in ("post", "response"):
+        if not re.fullmatch(r"[^\W\d]\w*", str(metric.name)) or metric.name in ("post", "response", "dialogue"):
             raise CuewordError(f"metrics: the name of {entry} must be a word such as my_score, not {metric.name!r}")
         if not (metric.defines("score") or metric.defines("measure")):
             raise CuewordError(f"metrics: {entry} must define score")

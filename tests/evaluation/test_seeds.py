@@ -3,7 +3,10 @@ import pytest
 from scipy import stats
 
 from benchmarks import seeds as simulated
-from cueword.evaluation.estimators import Mean, Pooled
+from cueword.corpus.held_out import HeldOut
+from cueword.evaluation.estimators import Draws, Mean, Pooled
+from cueword.evaluation.metrics.diversity import DistinctShare, TopShare
+from cueword.evaluation.scores import dialogue_column
 from cueword.evaluation.seeds import Side, difference, estimate
 
 
@@ -66,3 +69,33 @@ def test_leaving_a_post_out_is_scoring_the_rest():
     counts = np.array([[1.0, 2], [4, 3], [2, 5]])
     assert Pooled(counts, lambda sums: sums[:, 0] / sums[:, 1]).left_out() == pytest.approx([6 / 8, 3 / 7, 1])
     assert Mean(np.array([1, np.nan, 2, 6])).left_out() == pytest.approx([4, 3, 3.5, 1.5])
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_the_posts_of_a_dialogue_count_as_one(seeds):
+    random, draws = np.random.default_rng(0), Draws(simulated.POSTS, 399, 0)
+    found = np.array([simulated.in_dialogues(random, simulated.mean, seeds, draws) for _ in range(600)])
+    by_dialogue, by_post = np.mean(found <= 0.05, 0)
+    assert 0.02 <= by_dialogue <= 0.08 < by_post
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rows: Mean(np.array([1, np.nan, 2, 6, 3])[rows]),
+        lambda rows: Pooled(np.arange(1.0, 11).reshape(5, 2)[rows], lambda sums: sums[:, 0] / sums[:, 1]),
+        lambda rows: DistinctShare([list(["ab", "c", "ad", "ce", "f"][row]) for row in rows], np.full(len(rows), 2.0)),
+        lambda rows: TopShare([["aabac"[row]] for row in rows], np.ones(len(rows))),
+    ],
+)
+def test_leaving_a_dialogue_out_is_scoring_the_others(make):
+    grouped = (whole := make([0, 1, 2, 3, 4])).by_dialogue([7, 3, 7, 3, 5])
+    assert grouped.value == pytest.approx(whole.value)
+    assert grouped.left_out() == pytest.approx([make(rows).value for rows in ([1, 3, 4], [0, 2, 4], [0, 1, 2, 3])])
+
+
+def test_a_dialogue_is_known_by_its_first_turn():
+    posts, contexts = ["甲", "丙", "丙", "戊"], [[], ["甲", "乙"], ["丁"], ["甲"]]
+    first, second, other, third = dialogue_column(HeldOut(list("1234"), contexts, posts, [[]] * 4))["dialogue"]
+    assert first == second == third != other
+    assert dialogue_column(HeldOut(list("12"), [[], []], ["甲", "乙"], [[], []])) == {}

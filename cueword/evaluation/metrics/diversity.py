@@ -1,5 +1,6 @@
 """How varied responses are: distinct-n (Li et al. 2016) and the share of the ten commonest."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,9 @@ class DistinctShare(Variety):
 
     def fragile(self, counts: NDArray[np.int32]) -> NDArray[np.bool_]:
         return np.equal(counts, 1)
+
+    def merged(self, items: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(items))
 
 
 class TopShare(Variety):

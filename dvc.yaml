@@ -22,10 +22,17 @@ stages:
     params: [language, corpus, clean, filter, split]
     outs: [data/pairs, data/cleaning.json, data/checks/ingest.json]
 
+  answers:
+    desc: Match the files of responses made elsewhere to the held-out posts, before anything is trained
+    cmd: python -m stages.answers
+    deps: [data/stamps/answers.json, data/pairs, data/outside]
+    params: [systems, scored_split]
+    outs: [data/answers, data/answers.checked]
+
   segment:
     desc: Cut the texts into words
     cmd: python -m stages.segment
-    deps: [data/stamps/segment.json, data/pairs, data/dictionary]
+    deps: [data/stamps/segment.json, data/pairs, data/answers.checked, data/dictionary]
     params: [language, segment]
     outs: [data/words, data/segmenter, data/checks/segment.json]
 
@@ -79,7 +86,7 @@ stages:
       desc: Gather a system into a folder that works anywhere
       cmd: python -m stages.bundle ${key}
       deps: ["data/stamps/bundle@${key}.json", data/weights, data/bundles, data/pairs, data/segmenter,
-        data/subwords/codes.txt, data/ids]
+        data/subwords/codes.txt, data/ids, "data/answers/${key}.json"]
       params: [clean, search, "systems.${key}"]
       outs: ["data/models/${key}"]
 
@@ -93,16 +100,17 @@ stages:
       outs: ["data/responses/${key}", "data/checks/decode-${key}.json"]
 
   ratings:
-    desc: Read the filled rating sheets, if there are any
+    desc: Read the filled rating sheets and the tables of ratings, if there are any
     cmd: python -m stages.ratings
     deps: [data/stamps/ratings.json, data/params.checked, data/ratings, data/rating_keys]
+    params: [ratings]
     outs: [data/rated, data/checks/ratings.json]
 
   metrics:
     desc: Compute every metric, its interval, and its test against the baseline
     cmd: python -m stages.metrics
     deps: [data/stamps/metrics.json, data/responses, data/pairs, data/words, data/segmenter, data/vectors,
-      data/scorer, data/rated/ratings.parquet]
+      data/scorer, data/rated/ratings.parquet, data/rated/imported.json]
     params: [language, metrics, appropriateness, bleu, bertscore, vectors, judge, ratings, significance, systems,
       scored_split, beams]
     outs:
@@ -110,6 +118,7 @@ stages:
       - reports/metrics.json: {cache: false}
       - reports/significance.json: {cache: false}
       - reports/signature.json: {cache: false}
+      - reports/agreement.json: {cache: false}
       - reports/scores: {cache: false}
       - data/checks/metrics.json
 
@@ -117,7 +126,8 @@ stages:
     desc: Write the page, the summary and the tables behind the plots
     cmd: python -m stages.report
     deps: [data/stamps/report.json, reports/metrics.json, reports/significance.json, reports/signature.json,
-      data/responses, data/weights, data/pairs, data/cleaning.json, data/rated/faults.json, data/checks]
+      reports/agreement.json, data/responses, data/weights, data/pairs, data/cleaning.json,
+      data/rated/faults.json, data/checks]
     params: [report, models, systems, scored_split, beams]
     outs:
       - reports/index.html

@@ -129,6 +129,7 @@ search:  # for every system, unless its entry under `systems` says otherwise
   max_cue_idf: null  # a number bans CWDSV's cues with this idf or more
 
 # What responds: a `model`, perhaps with a reverse model as `reranker` (MMI), and any key of `search`.
+# Responses made elsewhere are {type: file, file: NAME}, with the file in data/outside/; docs/score.md explains them.
 # A system of your own has `type: plugins.FILE:CLASS`.
 systems:
   s2sa: {model: s2sa}
@@ -210,6 +211,7 @@ ratings:  # for `cueword annotate`; docs/ratings.md explains them
   seed: 1  # for the sample and the order of the rows
   beam: null  # the beam whose responses are rated; null is the widest of `beams`
   min_coverage: 0.9  # a system has a score once this share of its responses to the sample is rated
+  columns: []  # of a table of ratings made elsewhere, those that hold the ratings; [] goes by their names
 
 gate:  # for `cueword diff --fail-on-regression`
   margins:  # a significant loss fails the gate when it is larger than this, in the metric's own units

@@ -1,12 +1,16 @@
-"""Cue-word driven response generation. `cueword.load(MODEL_DIR).respond(posts)` answers posts."""
+"""Cue-word driven response generation.
+
+`cueword.load(MODEL_DIR).respond(posts)` answers posts, and `cueword.score(TEST, {NAME: FILE})` compares responses.
+"""
 
 import os
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cueword.scoring.score import score as score
     from cueword.systems.system import System
 
 # By default torch's threads spin so long between operations that one other busy process can make training
@@ -23,3 +27,13 @@ def load(folder: str | PathLike[str], device: str = "auto", plugins: str | PathL
     loading = import_module("cueword.systems.loading")
     system: System = loading.load_system(Path(folder), device, None if plugins is None else Path(plugins))
     return system
+
+
+def __getattr__(name: str) -> Any:
+    if name == "score":  # late, for the same reason
+        return import_module("cueword.scoring.score").score
+    raise AttributeError(f"module 'cueword' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), "score"]

@@ -7,7 +7,17 @@ from cueword.core.files import publishing_folder
 from cueword.core.seeds import SEEDS, seed_folder
 from cueword.core.settings import load
 from cueword.corpus.cleaning import CleanSettings
-from cueword.systems.bundle import CODES, MODEL, OPENINGS, REVERSE, SEGMENTER, VOCABULARY, copy_parts, write_manifest
+from cueword.systems.bundle import (
+    ANSWERS,
+    CODES,
+    MODEL,
+    OPENINGS,
+    REVERSE,
+    SEGMENTER,
+    VOCABULARY,
+    copy_parts,
+    write_manifest,
+)
 from cueword.workspace.lineup import SystemEntry, read_lineup
 from cueword.workspace.stage import stage
 from cueword.workspace.systems import load_system_recipe
@@ -32,7 +42,9 @@ def write_bundle(name: str, place: int, folder: Path) -> None:
             from cueword.systems.openings import write_openings
 
             write_openings(draft, DATA, settings, kept)
-        if recipe.plugin:
+        if entry.type == "file":
+            copy_parts({ANSWERS: DATA / "answers" / f"{name}.json"}, draft)
+        elif recipe.plugin:
             from cueword.corpus.turns import read_examples
 
             recipe.plugin.prepare(read_examples(DATA / "pairs", "train"), draft, settings)

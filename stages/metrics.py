@@ -4,15 +4,18 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from cueword.core.errors import note
 from cueword.core.files import publishing_folder, write_json, write_text
 from cueword.core.processes import while_importing
 from cueword.core.settings import load
 from cueword.evaluation.outcome import evaluate
 from cueword.evaluation.plugins import plugin_errors
+from cueword.evaluation.ratings.agreement import agreement
+from cueword.evaluation.ratings.faults import describe
 from cueword.evaluation.reports import signature_file
 from cueword.evaluation.scores import to_text
 from cueword.evaluation.significance import SignificanceSettings
-from cueword.workspace.metrics import measure, metrics_in_use, open_store, read_runs
+from cueword.workspace.metrics import measure, metrics_in_use, open_store, read_rated, read_runs
 from cueword.workspace.stage import stage
 
 
@@ -34,6 +37,7 @@ def main() -> None:
     if slow := [name for name in missing if metrics[name].slow]:
         while_importing("cueword.contracts.metrics", partial(measure, slow), measure_the_rest)
     outcome = evaluate(evaluation, metrics, store, settings)
+    agreed = agreement(read_rated(evaluation), metrics, store, settings)
     store.tidy()
     from cueword.contracts.metrics import check_metrics, check_scores
 
@@ -46,7 +50,10 @@ def main() -> None:
     write_json(Path("reports/signature.json"), signature_file(outcome.described, outcome.controls, outcome.origins))
     write_json(Path("reports/significance.json"), outcome.tests)
     write_json(Path("reports/metrics.json"), outcome.values)
+    write_json(Path("reports/agreement.json"), agreed)
     write_json(Path("data/checks/metrics.json"), summary)
+    for fault in agreed["unmatched"]:
+        note(describe(fault))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import typer
 
 def annotate(
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE...]", exists=True, dir_okay=False)] = None,
-    collect: Annotated[bool, typer.Option("--collect", help="Take filled sheets in, and put them under DVC.")] = False,
+    collect: Annotated[bool, typer.Option("--collect", help="Take in filled sheets, or any table of ratings.")] = False,
     again: Annotated[bool, typer.Option("--again", help="Also repeat rows that were given and are unrated.")] = False,
 ) -> None:
     """Write a blind sheet for each rater into data/ratings/, as `ratings` in params.yaml says."""

@@ -12,12 +12,14 @@ from cueword.cli.generate import generate
 from cueword.cli.init import init
 from cueword.cli.job import job
 from cueword.cli.pairs import pairs
+from cueword.cli.posts import posts
+from cueword.cli.score import score
 from cueword.cli.serve import serve
 from cueword.cli.upgrade import upgrade
 from cueword.core.errors import plain_errors
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (init, upgrade, configure, pairs, generate, chat, serve, diff, annotate):
+for command in (init, upgrade, configure, pairs, generate, chat, serve, posts, score, diff, annotate):
     app.command()(command)
 app.add_typer(job, name="job")
 

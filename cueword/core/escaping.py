@@ -10,6 +10,12 @@ def visible(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def spreadsheet_text(text: str) -> str:
+    """A space goes before a formula's first sign, so that it stays text in a CSV too."""
+    text = visible(text)
+    return f" {text}" if text.startswith(tuple("=+-@#＝＋－＠")) else text
+
+
 def code_span(text: str) -> str:
     """Markdown leaves a code span as it is, while a forge makes links and @mentions even of escaped text."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))

@@ -93,14 +93,18 @@ class Reading:
             return "parallel", Parallel(document, self._documents[1], self.settings)
         if is_plugin(named):
             return named, LAYOUTS.load(named, "corpus.layout")(document, self.settings)
-        for start, cause in _FOREIGN.items():
-            if re.match(start, document.head):
-                raise refusal(document, None, cause)
+        refuse_foreign(document)
         for name in LAYOUTS.built_in if named == "auto" else (*_BINARY, named):
             layout = LAYOUTS.load(name, "corpus.layout")(document, self.settings)
             if name == named or layout.recognises():
                 return name, layout
         return "", None
+
+
+def refuse_foreign(document: Document) -> None:
+    for start, cause in _FOREIGN.items():
+        if re.match(start, document.head):
+            raise refusal(document, None, cause)
 
 
 def _guarded(layout: Layout) -> Iterator[Dialogue]:

@@ -193,6 +193,11 @@ def _whole_chat(record: dict[str, Any], columns: Columns) -> Dialogue:
     return chats.chat(value) if type(value) is list else chats.spoken(_turns(value))
 
 
+def turn_texts(value: Any) -> list[str]:
+    """The turns that one cell or field holds."""
+    return list(chats.spoken(_turns(value)).turns)
+
+
 def _turns(value: Any) -> list[Turn]:
     """Of a list, perhaps of [post, response] pairs, or of a text that holds several turns."""
     if type(value := _parsed(value)) is list:

@@ -8,7 +8,7 @@ from pathlib import Path
 from cueword.core.errors import CuewordError, DownloadError
 from cueword.core.files import fingerprint, read_json, sha256
 from cueword.core.limits import bounded
-from cueword.core.settings import language, load
+from cueword.core.settings import Language, language, load
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read once, when huggingface_hub is imported
 
@@ -41,9 +41,12 @@ class BertSettings:
 
 
 def bert_settings() -> BertSettings:
-    """Those of params.yaml, with the model and its revision filled in."""
-    settings = load("bertscore", BertSettings)
-    model = settings.model or DEFAULT_MODELS[language()][0]
+    return filled_in(load("bertscore", BertSettings), language())
+
+
+def filled_in(settings: BertSettings, language: Language) -> BertSettings:
+    """With the model and its revision."""
+    model = settings.model or DEFAULT_MODELS[language][0]
     return replace(
         settings, model=model, revision=settings.revision or dict(DEFAULT_MODELS.values()).get(model, "main")
     )

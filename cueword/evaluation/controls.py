@@ -100,7 +100,8 @@ class Controls:
         test, others = self.evaluation.test, {}
         for row, place in self._replies.items():
             texts = list(map(_bare, test.references[row]))
-            if kept := [other for other, text in enumerate(texts) if text != texts[place]]:
+            again = row and test.ids[row] == test.ids[row - 1]
+            if not again and (kept := [other for other, text in enumerate(texts) if text != texts[place]]):
                 others[row] = kept
         sample = sorted(others, key=lambda row: fingerprint(test.posts[row], test.contexts[row]))[:MOST_POSTS_APART]
         return {row: others[row] for row in sorted(sample)}

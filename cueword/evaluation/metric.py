@@ -98,6 +98,19 @@ class Metric:
             return Mean(scores[self.name].to_numpy(np.float64))
         return Pooled(scores.filter(regex=rf"^{self.name}(\.|$)").to_numpy(np.float64), self._formula)
 
+    def each(self, scores: pd.DataFrame) -> Array | None:
+        """The score of each response alone, from the same statistics. None if only a set of responses has one."""
+        if self.is_mean:
+            return np.asarray(scores[self.name].to_numpy(np.float64))
+        if self.defines("estimator"):
+            return None
+        try:
+            with np.errstate(all="ignore"):
+                values = self._formula(scores.to_numpy(np.float64))
+        except (ArithmeticError, ValueError):  # a formula for sums may divide by a count that one post lacks
+            return None
+        return np.where(np.isfinite(values), values, np.nan)
+
     @property
     def is_mean(self) -> bool:
         return not (self.defines("combine") or self.defines("estimator"))

@@ -53,7 +53,7 @@ def evaluate(
     origins = {run: evaluation.origin(run) for run in evaluation.outputs}
     bounds = {name: metric.bounds for name, metric in metrics.items()}
     checked = check_controls(store, metrics, described, settings)
-    tests = significance(estimators, checked.described, len(evaluation.test.ids), settings, origins, bounds)
+    tests = significance(estimators, checked.described, evaluation.posts, settings, origins, bounds)
     tests |= {"split": evaluation.split, "ratings": coverage, "controls": checked.tests}
     for kind, run in store.controls.runs.items():
         if run.system != kind:

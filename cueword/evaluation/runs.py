@@ -73,6 +73,11 @@ class Evaluation:
         return validate(self.measures_of(run).get("origin") or {}, Origin, f"the origin of {run}")
 
     @property
+    def posts(self) -> int:
+        """A post stands again in `test`, under the same id, where a file has a second response to it."""
+        return len(set(self.test.ids))
+
+    @property
     def systems(self) -> list[str]:
         return list(dict.fromkeys(run.system for run in self.outputs))
 

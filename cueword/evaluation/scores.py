@@ -17,7 +17,7 @@ from cueword.core.files import fingerprint, read_json, remove, write_json
 from cueword.core.stamps import stamp
 from cueword.corpus.held_out import HeldOut
 from cueword.evaluation.controls import Controls, Texts
-from cueword.evaluation.estimators import Estimator
+from cueword.evaluation.estimators import Array, Estimator
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.runs import Evaluation, Run
 from cueword.evaluation.signature import Pseudonyms
@@ -54,13 +54,18 @@ class ScoreStore:
         kept = kept[APART] if apart else kept
         return {run: kept[str(run)] for run in self.controls.all.outputs if str(run) in kept}
 
+    def each(self, metric: Metric) -> dict[Run, Array]:
+        """Each response's score in the order of the posts, for the runs that have one. NaN where it is left out."""
+        found = self.read(metric).items() if metric.tested else ()
+        return {run: values for run, columns in found if (values := metric.each(pd.DataFrame(columns))) is not None}
+
     def table(self, run: Run, statistics: Iterable[Columns]) -> pd.DataFrame:
         """In the order of the posts' pseudonyms."""
         responses = list(map(self._names.response, self.controls.all.responses[run]))
         columns = {name: values for each in statistics for name, values in each.items()}
         table = pd.DataFrame({"post": self._names.posts, "response": responses, **self._dialogues, **columns})
         ragged_last = sorted(table, key=lambda name: name.endswith(".ngrams"))
-        return table[ragged_last].sort_values("post", ignore_index=True)
+        return _by_post(table[ragged_last]).sort_values("post", ignore_index=True)
 
     @cached_property
     def _dialogues(self) -> Columns:
@@ -113,6 +118,16 @@ def dialogue_column(test: HeldOut) -> Columns:
 
 def estimator_of(metric: Metric, scores: pd.DataFrame) -> Estimator:
     return metric.estimator(scores).by_dialogue(scores.get(DIALOGUE))
+
+
+def _by_post(table: pd.DataFrame) -> pd.DataFrame:
+    """A test file may ask a post again. It is one row all the same, since its responses are not independent."""
+    if (table := table.drop_duplicates(["post", "response"]))["post"].is_unique:
+        return table
+    sets = tuple(name.removesuffix("ngrams") for name in table if name.endswith(".ngrams"))
+    rules: dict[str, Any] = {name: "sum" if name.startswith(sets) else "mean" for name in table if name != "post"}
+    rules |= dict.fromkeys(filter(holds_pseudonyms, rules), lambda names: " ".join(sorted({*" ".join(names).split()})))
+    return table.groupby("post", as_index=False).agg(rules)
 
 
 def rounded(number: float) -> float:

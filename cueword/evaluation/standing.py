@@ -34,14 +34,14 @@ def check_controls(
     settings: SignificanceSettings,
 ) -> Checked:
     controls, alpha, draws = store.controls, settings.alpha, cache(settings.draws)
-    posts, rows = len(controls.evaluation.test.ids), controls.rows_apart
+    posts, rows, length = controls.evaluation.posts, controls.rows_apart, len(controls.evaluation.test.ids)
     tested = {name: metric for name, metric in metrics.items() if metric.tested}
     measured = [{name: store.read(metric, apart) for name, metric in tested.items()} for apart in (False, True)]
 
     tables, whole, apart, values, scores = {}, {}, {}, {}, {}
     for kind, run in controls.runs.items():
         own, own_apart = ({name: found[run] for name, found in each.items() if run in found} for each in measured)
-        spread = [_spread(columns, rows, posts) for name, columns in own_apart.items() if name not in own]
+        spread = [_spread(columns, rows, length) for name, columns in own_apart.items() if name not in own]
         tables[run], said = store.table(run, [*own.values(), *spread]), {"response": controls.apart.responses[run]}
         said |= dialogue_column(controls.apart.test)
         whole[kind] = {name: estimator_of(tested[name], tables[run]) for name in own}

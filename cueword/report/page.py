@@ -11,6 +11,7 @@ from cueword.core.escaping import code_span
 from cueword.evaluation.metric import HUMAN
 from cueword.evaluation.runs import Evaluation
 from cueword.report import charts, curves
+from cueword.report.agreement import Question, questions
 from cueword.report.controls import checks
 from cueword.report.curves import COMPARABLE, recall_change
 from cueword.report.diff import markdown_text
@@ -68,6 +69,10 @@ class Report:
     def verdict(self) -> Verdict:
         return judge(self.headline, self.scores)
 
+    @property
+    def agreement(self) -> list[Question]:
+        return questions(self.scores.agreement, self.scores.described)
+
     def summary(self) -> str:
         return self._fill("summary.md")
 
@@ -82,7 +87,7 @@ class Report:
             tables={title: table for title, table in tables.items() if table.metrics},
             metric_checks=checks(self.scores),
             examples=examples,
-            rating_faults=rating_faults,
+            rating_faults=[*rating_faults, *(self.scores.agreement or {}).get("unmatched", ())],
         )
 
     def _figures(self, colours: dict[str, Look]) -> dict[str, list[charts.Panel]]:
@@ -121,6 +126,7 @@ class Report:
             code=code_span, plain=markdown_text, thousands="{:,}".format, percent="{:.1%}".format
         )
         values |= {"headline": self.headline, "verdict": self.verdict, "human": human_evaluation(self.scores)}
+        values["agreement"] = self.agreement
         return environment.get_template(template).render(
             vars(self) | (vars(self.workspace) if self.workspace else {}) | values
         )

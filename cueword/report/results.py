@@ -15,13 +15,14 @@ from cueword.report.settings import ReportSettings
 
 @dataclass(frozen=True)
 class Scores:
-    """The three files that the metrics stage writes."""
+    """The files that the metrics stage writes."""
 
     runs: list[Run]
     described: dict[str, Description]
     metrics: dict[str, Any]
     significance: dict[str, Any]
     settings: ReportSettings = field(default_factory=ReportSettings)
+    agreement: dict[str, Any] | None = None
 
     @property
     def systems(self) -> list[str]:
@@ -79,15 +80,15 @@ class Scores:
 
 
 def read_results(folder: Path, runs: Collection[Run]) -> Scores:
-    metrics, signature, tests = (
-        read_json(folder / f"{name}.json") for name in ("metrics", "signature", "significance")
+    metrics, signature, tests, agreement = (
+        read_json(folder / f"{name}.json") for name in ("metrics", "signature", "significance", "agreement")
     )
     described = read_descriptions(signature, str(folder / "signature.json"))
     for run in runs:
         if run.beam not in metrics.get(run.system, {}):
             at = f" at beam {run.width}" if run.width else ""
             raise CuewordError(f"{folder / 'metrics.json'} lacks {run.system}{at}; run `dvc repro`")
-    return Scores(list(runs), described, metrics, tests)
+    return Scores(list(runs), described, metrics, tests, agreement=agreement)
 
 
 def read_checks(folder: Path, names: Iterable[str]) -> dict[str, list[dict[str, Any]]]:

@@ -8,5 +8,5 @@ if TYPE_CHECKING:
 SYSTEMS: "Registry[System]" = Registry(
     "system",
     "cueword.systems.system:System",
-    {"trained": "cueword.systems.trained:TrainedSystem"},
+    {"trained": "cueword.systems.trained:TrainedSystem", "file": "cueword.systems.file:FileSystem"},
 )

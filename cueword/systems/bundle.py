@@ -21,6 +21,7 @@ MANIFEST = "bundle.json"
 # What a system with a model has. The last two are optional.
 MODEL, SEGMENTER, CODES, VOCABULARY = "model", "segmenter", "codes.txt", "vocabulary.parquet"
 REVERSE, OPENINGS = "reverse", "openings.safetensors"
+ANSWERS = "answers.json"  # all that a system of `type: file` has: a list of [context, post, response]
 
 
 @dataclass(frozen=True)

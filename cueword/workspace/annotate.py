@@ -16,6 +16,7 @@ from cueword.core.settings import load, read_params
 from cueword.corpus.held_out import HeldOut
 from cueword.evaluation.ratings.faults import describe
 from cueword.evaluation.ratings.handout import new_items, next_round, write_round
+from cueword.evaluation.ratings.imported import is_imported, read_ratings
 from cueword.evaluation.ratings.keys import Item, read_keys
 from cueword.evaluation.ratings.reading import SKIPPED_SUFFIXES, sheet_files
 from cueword.evaluation.ratings.returns import Returns, read_returns
@@ -32,7 +33,7 @@ def hand_out(again: bool) -> None:
     with open_project() as repo:
         settings = load("ratings", RatingSettings)
         test, said = _responses(settings)
-        returns = read_returns(sheet_files(SHEETS), _keys())
+        returns = read_returns(_sheets(sheet_files(SHEETS)), _keys())
         turn = next_round(SHEETS, KEYS)
         given = {code: returns.items[code] for code in returns.answered()} if again else returns.items
         if items := new_items(test, said, given, settings, turn):
@@ -51,21 +52,25 @@ def hand_out(again: bool) -> None:
 
 def collect(files: Sequence[Path]) -> None:
     with open_project() as repo:
-        items = _keys()
-        filled = read_returns(files, items).filled  # refuses what is no sheet of ours before anything is copied
-        if blank := [path for path in files if path not in filled]:
+        items, columns = _keys(), load("ratings", RatingSettings).columns
+        read_ratings(list(filter(is_imported, files)), columns)  # a faulty file is refused before any is copied
+        filled = read_returns(_sheets(files), items).filled
+        if blank := [path for path in _sheets(files) if path not in filled]:
             raise CuewordError(f"{blank[0]} has no answers. Was it saved after it was filled in?")
         for path in files:
             _copy_in(path)
-        returns = read_returns(sheet_files(SHEETS), items)
+        returns = read_returns(_sheets(sheet_files(SHEETS)), items)
+        imported = read_ratings(list(filter(is_imported, sheet_files(SHEETS))), columns)
         _track(repo, returns)
     for fault in returns.faults():
         print(describe(fault))
     raters = Counter(returns.table()["rater"].to_pylist())
-    if not raters:
+    if not raters and not imported:
         print(f"There are no ratings in {SHEETS}.")
         return
-    print(f"Ratings: {', '.join(f'{count:,} by {rater}' for rater, count in sorted(raters.items()))}.")
+    counts = [f"{count:,} by {rater}" for rater, count in sorted(raters.items())]
+    counts += [f"{count:,} rows in {file}" for file, count in Counter(row.file for row in imported).items()]
+    print(f"Ratings: {', '.join(counts)}.")
     print(f"Next: dvc repro, then commit the .dvc files in {SHEETS} and {KEYS}")
 
 
@@ -77,6 +82,10 @@ def _responses(settings: RatingSettings) -> tuple[HeldOut, dict[str, list[str]]]
         raise CuewordError("not every system has responses yet: run `dvc repro` first") from None
     said = evaluation.responses
     return evaluation.test, {system: said[nearest(said, system, beam)] for system in evaluation.systems}
+
+
+def _sheets(paths: Sequence[Path]) -> list[Path]:
+    return [path for path in paths if not is_imported(path)]
 
 
 def _keys() -> dict[str, Item]:
@@ -98,7 +107,8 @@ def _copy_in(source: Path) -> None:
 
 def _track(repo: Repo, returns: Returns) -> None:
     """A folder of sheets is added whole, since git ignores pointers inside it."""
-    sheets = {SHEETS / path.relative_to(SHEETS).parts[0] for path in returns.filled}
+    filled = [*returns.filled, *filter(is_imported, sheet_files(SHEETS))]
+    sheets = {SHEETS / path.relative_to(SHEETS).parts[0] for path in filled}
     if paths := sorted([*sheets, *KEYS.glob("key-*.json")]):
         repo.scm_context.quiet = True  # or it asks for a `git add` even when nothing changed
         repo.add(list(map(str, paths)))

@@ -16,6 +16,7 @@ from cueword.core.registry import is_plugin
 from cueword.core.settings import load, read_params, validate
 from cueword.evaluation.comparison import Snapshot, compare, most_changed
 from cueword.evaluation.gate import GateSettings
+from cueword.evaluation.loading import load_metrics
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics import METRICS
 from cueword.evaluation.plugins import plugin_errors
@@ -27,7 +28,6 @@ from cueword.evaluation.sweeps import rank
 from cueword.report.diff import print_terminal, to_markdown
 from cueword.report.settings import ReportSettings
 from cueword.workspace.lineup import modernised
-from cueword.workspace.metrics import load_metrics
 from cueword.workspace.repo import open_project
 from cueword.workspace.revision import Revision
 

@@ -37,6 +37,10 @@ class SystemEntry:
         """Those that must be trained for it."""
         return [] if self.bundle else [name for name in (self.model, self.reranker) if name]
 
+    def answers(self, split: str) -> bool:
+        """A file of responses need not have the validation posts."""
+        return self.type != "file" or split != "valid" or bool(self.settings.get("valid_file"))
+
 
 @dataclass(frozen=True)
 class Lineup:

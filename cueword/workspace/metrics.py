@@ -1,17 +1,19 @@
 """The runs and the metrics that params.yaml names."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import load, read_params, validate
-from cueword.core.tables import split_file
+from cueword.core.tables import read_table, split_file
+from cueword.corpus.given_posts import GivenPosts
 from cueword.corpus.turns import read_column, read_pairs
-from cueword.evaluation.metric import Direction, Metric
-from cueword.evaluation.metrics import METRICS
+from cueword.evaluation.loading import by_name
+from cueword.evaluation.metric import Metric
 from cueword.evaluation.plugins import plugin_errors
+from cueword.evaluation.ratings.imported import ImportedRating
+from cueword.evaluation.ratings.matching import Matched, match_ratings, match_sheets
 from cueword.evaluation.runs import Evaluation, read_evaluation
 from cueword.evaluation.scores import ScoreStore
 from cueword.workspace.lineup import read_lineup
@@ -21,9 +23,9 @@ SCORES = Path("data/scores")
 
 def read_runs(all_seeds: bool = False) -> Evaluation:
     params, runtime = read_params(), load("runtime", RuntimeSettings)
-    return read_evaluation(
-        Path("data"), params["scored_split"], read_lineup().systems, params["beams"], runtime, all_seeds
-    )
+    split = params["scored_split"]
+    systems = [name for name, entry in read_lineup().systems.items() if entry.answers(split)]
+    return read_evaluation(Path("data"), split, systems, params["beams"], runtime, all_seeds)
 
 
 def open_store(evaluation: Evaluation, metrics: Iterable[Metric]) -> ScoreStore:
@@ -33,29 +35,16 @@ def open_store(evaluation: Evaluation, metrics: Iterable[Metric]) -> ScoreStore:
 
 
 def metrics_in_use() -> dict[str, Metric]:
-    """By their names in the report."""
-    metrics: dict[str, Metric] = {}
-    for entry in validate(read_params().get("metrics"), list[str], "metrics"):
-        for metric in load_metrics(entry):
-            if metrics.setdefault(metric.name, metric) is not metric:
-                raise CuewordError(f"metrics: {entry} gives a second metric named {metric.name}")
-    if not metrics:
-        raise CuewordError("metrics: must list at least one metric")
-    return metrics
+    return by_name(validate(read_params().get("metrics"), list[str], "metrics"))
 
 
-def load_metrics(entry: str) -> list[Metric]:
-    with plugin_errors():
-        family = list(METRICS.load(entry, "metrics").family())
-    for metric in family:
-        if missing := [name for name in ("name", "description", "better") if not hasattr(metric, name)]:
-            raise CuewordError(f"metrics: {entry} must set {', '.join(missing)}")
-        if not re.fullmatch(r"[^\W\d]\w*", str(metric.name)) or metric.name in ("post", "response", "dialogue"):
-            raise CuewordError(f"metrics: the name of {entry} must be a word such as my_score, not {metric.name!r}")
-        if not (metric.defines("score") or metric.defines("measure")):
-            raise CuewordError(f"metrics: {entry} must define score")
-        validate(metric.better, Direction, f"metrics: {entry}.better")  # type: ignore[arg-type]
-    return family
+def read_rated(evaluation: Evaluation) -> Matched:
+    """All that people have said of today's responses, on sheets and in imported tables."""
+    rows = [ImportedRating(**row) for row in read_json(evaluation.data / "rated/imported.json")["rows"]]
+    posts = GivenPosts.of_split(evaluation.test)
+    ids = {name: evaluation.test.ids[place] for name, place in posts.places.items()}
+    sheets = read_table(evaluation.data / "rated/ratings.parquet").to_pylist()
+    return match_ratings(rows, evaluation, ids, match_sheets(sheets, evaluation))
 
 
 def measure(names: list[str]) -> None:

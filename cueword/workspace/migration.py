@@ -62,6 +62,8 @@ def _from_format_1(text: str) -> str:
     add(params, "appropriateness", load_editable(default_text.encode())["appropriateness"], before="bertscore")
     add(params, "bleu", CommentedMap(lowercase=False), before="bertscore")
     add(params, "judge", load_editable(default_text.encode())["judge"], before="significance")
+    if isinstance(params.get("ratings"), CommentedMap):
+        add(params["ratings"], "columns", [], before="min_coverage")
     add(params["filter"], "quotes", False, before="min_characters")
     add(params["split"], "min_references", params["split"].get("max_references", 4), before="max_references")
     add(params["split"], "kept", False, before="max_references")

@@ -14,7 +14,17 @@ RECORD = Path(".cueword-files.json")
 
 _FILES = (".dvcignore", ".gitattributes", ".gitignore", "dvc.yaml", "prefect.yaml", "plugins/__init__.py")
 _GLOBS = (".dvc/.gitignore", ".dvc/plots/*.json", "pipelines/*.py", "stages/*.py")
-_INPUT_FOLDERS = ("raw", "extra", "dictionary", "word_vectors", "ratings", "rating_keys", "held_out", "bundles")
+_INPUT_FOLDERS = (
+    "raw",
+    "extra",
+    "dictionary",
+    "word_vectors",
+    "ratings",
+    "rating_keys",
+    "held_out",
+    "bundles",
+    "outside",
+)
 
 
 def template_files() -> dict[str, str]:

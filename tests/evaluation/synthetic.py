@@ -100,6 +100,7 @@ def write_inputs(root, systems, posts=60, beams=(5,), test_seed=0, edit=None, re
         )
 
     write(root / "data/rated/ratings.parquet", [], RATINGS_SCHEMA)
+    write_json(root / "data/rated/imported.json", {"rows": []})
     save_segmenter(SegmentSettings("characters"), root, root / "data/segmenter")
     vectors = np.random.default_rng(1).normal(size=(len(WORDS), 8)).tolist()
     schema = pa.schema([("word", pa.string()), ("vector", pa.list_(pa.float32(), 8))])

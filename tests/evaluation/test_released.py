@@ -10,13 +10,13 @@ from dvc.repo import Repo
 from cueword.core.files import fingerprint, read_json
 from cueword.corpus.held_out import read_held_out
 from cueword.evaluation.estimators import Mean
+from cueword.evaluation.loading import load_metrics
 from cueword.evaluation.ratings.keys import read_keys
 from cueword.evaluation.ratings.reading import sheet_files
 from cueword.evaluation.ratings.returns import read_returns
 from cueword.evaluation.reports import read_descriptions, read_scores
 from cueword.evaluation.signature import Pseudonyms, contents
 from cueword.workspace.diff import diff
-from cueword.workspace.metrics import load_metrics
 from tests.tiny_project import ROOT, run
 
 RELEASED = ROOT / "tests/released/0.1"

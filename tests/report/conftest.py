@@ -165,6 +165,7 @@ def write_scores(folder, systems, exact, beams, posts):
             metrics.setdefault(system, {})[key] = values | {"flops": 123_456_789, "activations": 999_900}
     tests = {"baseline": systems[0], "posts": posts, "split": "test", "alpha": 0.05, "correction": "Holm, over all"}
     write_json(folder / "metrics.json", metrics)
+    write_json(folder / "agreement.json", {"questions": {}, "unmatched": []})
     write_json(folder / "significance.json", {"format_version": 1, **tests, "scores": scores})
     signature = {"test_set": "5e1f0c", "bert": "tiny-bert@1a2b"}
     with chdir(folder.parent):

@@ -32,11 +32,11 @@ class JsonLines(Layout):
 
     def dialogues(self) -> Iterator[Dialogue]:
         try:
-            yield from Records(self).dialogues(self._records())
+            yield from Records(self).dialogues(self.records())
         except RecursionError:
             raise refusal(self.document, None, TOO_DEEP) from None
 
-    def _records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Record]:
         for number, line in enumerate(self.document.lines(), 1):
             if line := line.strip():
                 try:

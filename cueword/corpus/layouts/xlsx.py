@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice, repeat
 from typing import Any
 
@@ -11,7 +11,7 @@ from cueword.corpus.cell_formats import shown
 from cueword.corpus.columns import UnclearError
 from cueword.corpus.layout import Dialogue, Layout
 from cueword.corpus.rows import Row, filled, find_header, table_dialogues
-from cueword.corpus.streams import SAMPLE_BYTES, refusal
+from cueword.corpus.streams import SAMPLE_BYTES, Document, refusal
 
 _MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
@@ -24,31 +24,36 @@ class Workbook(Layout):
 
     def dialogues(self) -> Iterator[Dialogue]:
         """Every visible sheet with a known header is read. If none has one, every visible sheet is."""
-        import openpyxl  # slow to import
-
-        warnings.filterwarnings("ignore", module="openpyxl")  # about styles
-        try:
-            with ExitStack() as stack:
-                file = stack.enter_context(self.document.binary())
-                values, formulas = (
-                    stack.enter_context(closing(openpyxl.load_workbook(file, read_only=True, data_only=computed)))
-                    for computed in (True, False)
-                )
-                sheets = [_Sheet(sheet, formulas[sheet.title]) for sheet in values.worksheets]
-                samples = {sheet: list(islice(filled(sheet.rows()), _HEADER_ROWS)) for sheet in sheets}
-                visible = [sheet for sheet in sheets if sheet.visible]
-                chosen = [sheet for sheet in visible if self._has_header(samples[sheet])] or visible
-                self.unread.update(f"sheet {sheet.name}" for sheet in sheets if samples[sheet] and sheet not in chosen)
-                for sheet in chosen:
-                    yield from table_dialogues(self, f"{self.document}, sheet {sheet.name}", sheet.rows())
-        except (KeyError, IndexError, ValueError, TypeError, SyntaxError) as error:  # a missing part, or broken XML
-            raise refusal(self.document, None, f"it is not a sound xlsx workbook ({error}). Save it again") from None
+        with open_sheets(self.document) as sheets:
+            samples = {sheet: list(islice(filled(sheet.rows()), _HEADER_ROWS)) for sheet in sheets}
+            visible = [sheet for sheet in sheets if sheet.visible]
+            chosen = [sheet for sheet in visible if self._has_header(samples[sheet])] or visible
+            self.unread.update(f"sheet {sheet.name}" for sheet in sheets if samples[sheet] and sheet not in chosen)
+            for sheet in chosen:
+                yield from table_dialogues(self, f"{self.document}, sheet {sheet.name}", sheet.rows())
 
     def _has_header(self, sample: list[Row]) -> bool:
         try:
             return bool(find_header(sample, self.settings))
         except UnclearError:
             return True
+
+
+@contextmanager
+def open_sheets(document: Document) -> Iterator[list["_Sheet"]]:
+    import openpyxl  # slow to import
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles
+    try:
+        with ExitStack() as stack:
+            file = stack.enter_context(document.binary())
+            values, formulas = (
+                stack.enter_context(closing(openpyxl.load_workbook(file, read_only=True, data_only=computed)))
+                for computed in (True, False)
+            )
+            yield [_Sheet(sheet, formulas[sheet.title]) for sheet in values.worksheets]
+    except (KeyError, IndexError, ValueError, TypeError, SyntaxError) as error:  # a missing part, or broken XML
+        raise refusal(document, None, f"it is not a sound xlsx workbook ({error}). Save it again") from None
 
 
 class _Sheet:

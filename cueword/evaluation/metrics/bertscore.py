@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any, Self
 
+import numpy as np
+
 from cueword.core.workers import executor
 from cueword.evaluation.bert_model import BertSettings, bert_identity, bert_settings, locate_bert
 from cueword.evaluation.estimators import Array
@@ -34,7 +36,8 @@ class BertScore(Metric):
 
     def measure(self, evaluation: Evaluation) -> Mapping[Run, Any]:
         scores = evaluation.once(_all_layers, self.settings)[..., self.settings.layers.index(self.layer)]
-        return dict(zip(evaluation.outputs, scores.tolist(), strict=True))
+        kept = np.where(list(map(bool, evaluation.test.references)), scores, np.array(None))
+        return dict(zip(evaluation.outputs, kept.tolist(), strict=True))
 
 
 def _all_layers(evaluation: Evaluation, settings: BertSettings) -> Array:
@@ -43,5 +46,6 @@ def _all_layers(evaluation: Evaluation, settings: BertSettings) -> Array:
     runtime, folder = evaluation.runtime, locate_bert(settings)
     threads = 1 if runtime.scheduler else runtime.processes
     source = BertSource(folder.absolute(), bert_identity(settings, folder), settings.layers, runtime.device, threads)
+    references = [texts or [""] for texts in evaluation.test.references]
     with executor(runtime) if runtime.scheduler else nullcontext(map) as execute:
-        return bert_scores(source, list(evaluation.responses.values()), evaluation.test.references, execute)
+        return bert_scores(source, list(evaluation.responses.values()), references, execute)

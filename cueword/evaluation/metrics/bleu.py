@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sacrebleu import BLEU
 
 from cueword.core.settings import load
@@ -38,8 +39,16 @@ class Bleu(Metric):
         return {"bleu": f"case:{'lc' if self._sacrebleu.lowercase else 'mixed'}|tok:zh|smooth:exp"}
 
     def score(self, example: Example[str]) -> list[int]:
+        if not example.references:  # so the post adds nothing
+            return [0] * len(self.statistics)
         found = self._sacrebleu.sentence_score(example.response, example.references)
         return [found.sys_len, found.ref_len, *found.counts, *found.totals]
+
+    def each(self, scores: pd.DataFrame) -> Array:
+        """Sentence BLEU, which leaves out the orders that a response is too short for."""
+        rows = scores.to_numpy(int).tolist()
+        found = (BLEU.compute_bleu(row[2:6], row[6:], *row[:2], "exp", effective_order=True).score for row in rows)
+        return np.where(scores["bleu.reference_length"] > 0, np.fromiter(found, float) / 100, np.nan)
 
     def combine(self, sums: Array) -> Array:
         length, reference_length, matches, totals = sums[0], sums[1], sums[2:6], sums[6:]

@@ -1,6 +1,7 @@
 """Corpus chrF (Popović 2015). As with BLEU, sacrebleu counts, and the formula here takes many resamples at once."""
 
 import numpy as np
+import pandas as pd
 from sacrebleu import CHRF
 
 from cueword.evaluation.estimators import Array
@@ -17,8 +18,13 @@ class Chrf(Metric):
     group, style, digits = DIVERSITY, "hundredfold", 2
 
     def score(self, example: Example[str]) -> list[int]:
+        if not example.references:  # so the post adds nothing
+            return [0] * len(self.statistics)
         streams = [[reference] for reference in example.references]
         return list(_SACREBLEU._extract_corpus_statistics([example.response], streams)[0])  # its scores hide the counts
+
+    def each(self, scores: pd.DataFrame) -> Array:
+        return np.where(scores["chrf.reference_1"] > 0, self.combine(scores.to_numpy(np.float64).T), np.nan)
 
     def combine(self, sums: Array) -> Array:
         totals, references, matches = sums[0::3], sums[1::3], sums[2::3]

@@ -45,7 +45,8 @@ class TopTenShare(Metric):
         return []  # every table of scores has the response's pseudonym
 
     def estimator(self, scores: pd.DataFrame) -> Estimator:
-        return TopShare([[response] for response in scores["response"]], np.ones(len(scores)))
+        responses = scores["response"].str.split()  # several, where a test file asks a post again
+        return TopShare(responses.tolist(), responses.str.len().to_numpy(np.float64))
 
 
 class DistinctShare(Variety):

@@ -88,6 +88,9 @@ class Perplexity(PerToken):
     def combine(self, sums: Array) -> Array:
         return np.exp(super().combine(sums))
 
+    def each(self, scores: object) -> None:
+        """It is of the references, and says nothing of a response."""
+
 
 class Cost(Internal):
     better, tested, style = "lower", False, "count"

@@ -20,7 +20,8 @@ _NOT_SHEETS = ("thumbs.db", "desktop.ini")
 _UNREADABLE = "it cannot be read. Replace it with a copy saved as xlsx or as CSV in UTF-8, with no password"
 _NO_HEADER = (
     f"no row has the headings {', '.join(_NEEDED)}. If it is a rating sheet, put them back, or save its Ratings tab "
-    "as xlsx or CSV. If not, move it out of this folder"
+    "as xlsx or CSV. Ratings made elsewhere need the headings post, response and rating. If it is neither, move it "
+    "out of this folder"
 )
 
 

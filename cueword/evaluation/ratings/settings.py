@@ -17,6 +17,7 @@ class RatingSettings:
     seed: int = bounded(1, ge=0)
     beam: int | None = None
     min_coverage: float = bounded(0.9, gt=0, le=1)
+    columns: tuple[str, ...] = ()  # of an imported table, those that hold the ratings; with none, their names tell
 
     def __post_init__(self) -> None:
         for name in self.raters:

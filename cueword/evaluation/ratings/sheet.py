@@ -12,7 +12,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 from rich.cells import cell_len
 
-from cueword.core.escaping import visible
+from cueword.core.escaping import spreadsheet_text
 from cueword.evaluation.ratings.answers import QUESTIONS, SCALE
 from cueword.evaluation.ratings.keys import Item
 
@@ -65,9 +65,7 @@ _TO_FILL = PatternFill("solid", fgColor="FFF8E1")
 
 
 def shown(text: str) -> str:
-    """A space goes before a formula's first sign, so that it stays text even in a CSV that is made from the sheet."""
-    text = visible(text)
-    return f" {text}" if text.startswith(tuple("=+-@#＝＋－＠")) else text or "(empty 空)"
+    return spreadsheet_text(text) or "(empty 空)"
 
 
 def write_sheet(path: Path, items: Sequence[Item]) -> None:

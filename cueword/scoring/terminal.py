@@ -1,0 +1,67 @@
+"""The report as `cueword score` prints it."""
+
+from collections.abc import Sequence
+from textwrap import fill
+
+from rich.cells import cell_len
+
+from cueword.core.escaping import visible
+from cueword.report.agreement import Question
+from cueword.report.page import Report
+from cueword.report.scoreboard import Cell, Table, tabulate
+
+WIDTH = 100
+
+
+def to_terminal(report: Report) -> str:
+    scores, headline, verdict = report.scores, report.headline, report.verdict
+    level = f"{100 - 100 * scores.significance['alpha']:g}% interval"
+    tested = [f"vs {scores.baseline}", level, "p", ""] if len(scores.systems) > 1 else []
+    blocks: list[list[str]] = []
+    for column, metric in enumerate(headline.metrics.values()):
+        title = metric.label + (" ×100" if metric.style in ("hundredfold", "percent") else "")
+        remark = "fails the controls" if metric.standing == "failed" else ""
+        blocks += [[], [title, "score", level, *tested[:3], remark]]
+        blocks += [[f"  {name}", *_parts(cell)] for name, row in _rows(headline) if (cell := row[column])]
+    parts = [_aligned(blocks[1:])]
+    if (rest := tabulate(scores, [name for name in scores.described if name not in headline.metrics])).metrics:
+        labels = [metric.label for metric in rest.metrics.values()]
+        heads = [["", *(label.rpartition(" ")[side] for label in labels)] for side in (0, 2)]
+        values = [[name, *(cell.show("value") if cell else "–" for cell in row)] for name, row in _rows(rest)]
+        parts.append(_aligned([*heads, *values], left=1).lstrip("\n"))
+    parts += [_agreement(question, level) for question in report.agreement]
+    findings = [f"{system}: {' '.join(found)}" for system, found in verdict.findings.items()]
+    cautions = [*verdict.cautions, *(["p is corrected for the number of systems."] if len(scores.systems) > 2 else [])]
+    said = [" ".join(verdict.conclusions), *findings, *cautions]
+    return "\n\n".join([*parts, "\n".join(fill(each, WIDTH, subsequent_indent="  ") for each in said)])
+
+
+def _rows(table: Table) -> list[tuple[str, list[Cell | None]]]:
+    return [*table.rows[None].items(), *((f"{name} (control)", row) for name, row in table.controls.items())]
+
+
+def _parts(cell: Cell) -> list[str]:
+    found = [cell.show("value"), f"{cell.show('low')} to {cell.show('high')}" if "low" in cell.score else ""]
+    if "p_adjusted" in cell.score:
+        interval, p = f"{cell.show('delta_low')} to {cell.show('delta_high')}", cell.score["p_adjusted"]
+        found += [cell.show("delta"), interval, "<0.001" if p < 0.001 else f"{p:.3f}", cell.outcome or ""]
+    return found
+
+
+def _agreement(question: Question, level: str) -> str:
+    rows = [["", "Spearman", level, "Pearson", level]]
+    rows += [[f"  {row.label}", *row.spearman, *row.pearson] for row in question.correlations]
+    means = [["", "mean", level, "posts"], *([f"  {name}", *each] for name, each in question.systems.items())]
+    title = f"People on {visible(question.name)}: {question.basis}"
+    lines = [title, _aligned(means), _aligned(rows) if question.correlations else "", fill(question.remark, WIDTH)]
+    return "\n".join(filter(None, lines))
+
+
+def _aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
+    widths = [max(cell_len(row[at]) for row in rows if at < len(row)) for at in range(max(map(len, rows)))]
+
+    def padded(at: int, text: str) -> str:
+        gap = " " * (widths[at] - cell_len(text))
+        return text + gap if at < left or at == 6 else gap + text
+
+    return "\n".join("  ".join(padded(at, text) for at, text in enumerate(row)).rstrip() for row in rows)

@@ -74,6 +74,12 @@ class Table:
         reach = max(abs(each.score.get(key, 0.0)) for each in self.cells(cell.name) for key in parts)
         return f"{50 + 46 * cell.score[part] / (reach or 1):.1f}%"
 
+    def position(self, cell: Cell, part: str) -> str:
+        """Where a score lies on the axis of a table of one metric, which spans the controls too."""
+        cells = [*self.cells(), *(each for row in self.controls.values() for each in row if each)]
+        low, high = min(each.score["low"] for each in cells), max(each.score["high"] for each in cells)
+        return f"{2 + 96 * (cell.score[part] - low) / (high - low or 1):.1f}%"
+
 
 def tabulate(scores: Scores, metrics: Iterable[str]) -> Table:
     """A table of those of `metrics` that some system has."""

@@ -30,7 +30,7 @@ def texts(node, path):
 
 def score(folder, system, heading):
     """The cell at the narrowest beam, with its interval and its mark."""
-    for table in page(folder).xpath("//table[@class='scores']"):
+    for table in page(folder).find_class("scores"):
         for column, found in enumerate(texts(table, "thead//th")):
             if found.startswith(heading):
                 return texts(table, f"tbody[1]/tr[th//bdi='{system}']/td[{column}]")[0]

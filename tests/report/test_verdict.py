@@ -19,12 +19,12 @@ from tests.report.test_page import texts
 def read(tmp_path):
     """`good` answers 30 of 40 posts, and `parrot` repeats them. The baseline answers 10."""
 
-    def read(headline, several=40, min_posts=40, weights=None):
+    def read(headline, several=40, min_posts=40, weights=None, sense=Sense):
         test = dialogues(40, several)
         right = [references[0] for references in test.references]
         systems = {"base": right[:10] + ["oh no"] * 30, "good": right[:30] + ["oh no"] * 10, "parrot": test.posts}
         measures = {name: {"origin": {"seed": 1, "weights": [each]}} for name, each in (weights or {}).items()}
-        outcome = outcome_of(tmp_path, test, systems, [Sense(), Overlap(), Distinct2()], measures=measures)
+        outcome = outcome_of(tmp_path, test, systems, [sense(), Overlap(), Distinct2()], measures=measures)
         scores = Scores(list(map(Run, systems)), outcome.described, outcome.values, outcome.tests)
         report = Report.of(evaluation_of(tmp_path, test, systems), scores, ReportSettings(headline, min_posts))
         summary = MarkdownIt("commonmark").enable("table").render(report.summary())
@@ -65,6 +65,16 @@ def test_the_page_shows_where_each_metric_puts_each_control(read):
     sense, overlap = (texts(row, "*") for row in table.xpath("tbody/tr"))
     assert sense == ["Sense", "passed", "1.000", "0.000", "0.000", "0.000", "0.000", "40"]
     assert overlap[1] == "failed" and ["✗" in cell for cell in overlap[2:7]] == [False, True, False, False, True]
+
+
+def test_a_table_of_one_metric_draws_each_score_between_the_controls_and_the_person(read):
+    class Alone(Sense):
+        group = "Alone"
+
+    table = read(("sense",), sense=Alone)[1].find_class("scaled")[0]
+    dots = {texts(row, "th")[0]: row.xpath(".//circle/@cx")[0] for row in table.xpath("tbody/tr[td]")}
+    assert [dots[name] for name in ("echo", "base", "good", "human")] == ["2.0%", "26.0%", "74.0%", "98.0%"]
+    assert set(table.xpath(".//svg/line[1]/@x1")) == {"98.0%"}
 
 
 def test_variety_alone_ranks_nothing_when_the_metrics_of_quality_have_failed(read):

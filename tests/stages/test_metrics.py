@@ -67,6 +67,21 @@ def test_systems_are_tested_against_the_baseline_at_their_own_beam(project):
         assert result["p_adjusted"] < 0.01
 
 
+def test_the_controls_are_stored_once_beside_the_systems_and_so_is_each_metrics_standing(project):
+    reports, controls = project[0] / "reports", ["human", "echo", "commonest", "random", "scrambled"]
+    metrics, signature, tests = (
+        read_json(reports / f"{name}.json") for name in ("metrics", "signature", "significance")
+    )
+    assert list(metrics) == [*SYSTEMS, *controls] and signature["controls"] == controls
+    assert list(tests["scores"]) == list(SYSTEMS)
+    assert {path.stem for path in reports.glob("scores/*no_beam*")} == {f"{name}-no_beam" for name in controls}
+    assert [metrics[name]["no_beam"]["echo_rate"] for name in controls] == [0, 1, 0, 0, 0]
+    assert not {"perplexity", "flops", "ssa"} & metrics["human"]["no_beam"].keys()
+    described = signature["metrics"]
+    assert "scrambled" in described["embedding_average"]["fails"]  # a sum of vectors has no order
+    assert {described[name]["standing"] for name in ("distinct_2", "perplexity", "flops", "ssa")} == {"exempt"}
+
+
 def test_another_process_writes_the_same_bytes_and_never_imports_torch(project, tmp_path):
     write_inputs(tmp_path, SYSTEMS, beams=(5, 10), references=2)
     paths = [str(path) for path in sys.path]

@@ -179,8 +179,9 @@ bleu:
 
 appropriateness:  # docs/appropriateness.md explains it
   model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`
-  language_model: ""  # likewise, of SmolLM2's design, or none; "" is SmolLM2-135M for English and otherwise none
-  pairs: 60  # the most training pairs that the scorer is adapted on; 0 ignores the corpus
+  sentence_model: ""  # likewise, or none; "" is all-MiniLM-L6-v2 for English, and otherwise none
+  language_model: ""  # likewise, or none; "" is SmolLM2-135M for English, and otherwise none
+  pairs: 60  # the most training pairs that BERT reads to adapt the scorer; 0 ignores the corpus
 
 bertscore:
   model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`

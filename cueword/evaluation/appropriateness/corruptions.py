@@ -44,6 +44,6 @@ def corruptions(response: str, other: str, random: Random) -> list[str]:
     said, others = words(body), words(_ENDING.sub("", other))
     if len(said) < 2 or not others:
         return []
-    kinds = [shuffle, random.choice([stutter, garble, splice])]
+    kinds = [shuffle, random.choice([stutter, garble, splice]) if len(said) >= 6 else stutter]  # or it may stay sound
     spoilt = (tidy("".join(kind(said, others, random)) + response[len(body) :]) for kind in kinds)
     return [text for text in spoilt if text != response]

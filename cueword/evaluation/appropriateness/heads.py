@@ -15,12 +15,11 @@ from cueword.core.devices import one_thread
 from cueword.evaluation.appropriateness.corruptions import corruptions
 from cueword.evaluation.appropriateness.reading import Group
 
-KINDS = ("irrelevant", "ill-formed", "generic")
-PENALTIES = (1000.0, 100.0, 100.0)  # on each head's squared weights
+REAL, IRRELEVANT, ILL_FORMED, GENERIC = range(4)
+SIGNALS = 3  # the last features: the next-sentence head's log-odds, the association and the sentence similarity
 CORRUPTED = 1000  # pairs that also get ill-formed and generic replies, which take few examples to learn
-REAL = -1
 
-Lesson = tuple[Group, list[int]]  # with each response's place in KINDS, or REAL
+Lesson = tuple[Group, list[int]]  # with each response's kind
 
 
 def lessons(pairs: Sequence[Group], generic: Sequence[str]) -> list[Lesson]:
@@ -28,39 +27,41 @@ def lessons(pairs: Sequence[Group], generic: Sequence[str]) -> list[Lesson]:
     random, replies, stock = Random(0), [pair.responses[0] for pair in pairs], cycle(generic)
     made = []
     for number, (turns, (reply,)) in enumerate(pairs):
-        wrong = [(replies[number - len(pairs) // 2], 0)]
+        wrong = [(replies[number - len(pairs) // 2], IRRELEVANT)]
         if number < CORRUPTED:
-            wrong += [(text, 1) for text in corruptions(reply, random.choice(replies), random)] + [(next(stock), 2)]
+            wrong += [(text, ILL_FORMED) for text in corruptions(reply, random.choice(replies), random)]
+            wrong += [(next(stock), GENERIC)]
         said = {text: kind for text, kind in wrong if text != reply} | {reply: REAL}
         made.append((Group(turns, list(said)), list(said.values())))
     return made
 
 
 def fit_heads(features: Tensor, kinds: Tensor) -> Tensor:
-    """A row for each kind: weights, then a bias, that give the log-odds that a response is of that kind."""
-    heads = []
+    """A row for each kind of non-answer: weights, then a bias, that give its log-odds against a real reply."""
+    heads, width = torch.zeros(3, features.shape[1] + 1), (features.shape[1] - SIGNALS) // 2
     with one_thread():
-        for kind, penalty in enumerate(PENALTIES):
+        for kind, head in enumerate(heads, IRRELEVANT):
             rows = (kinds == kind) | (kinds == REAL)
-            heads.append(_logistic(features[rows].double(), kinds[rows] == kind, penalty))
-    return torch.stack(heads).float()
+            # Form and specificity show in the mean state alone. Signals are hardly penalised, so that with few pairs
+            # relevance stays near what the pretrained models say.
+            penalties = [1500.0] * 2 * width + [5.0] * SIGNALS if kind == IRRELEVANT else [100.0] * width
+            inputs = features[rows, : len(penalties)].double()
+            head[: len(penalties)], head[-1] = _logistic(inputs, kinds[rows] == kind, torch.tensor(penalties))
+    return heads
 
 
-def _logistic(features: Tensor, wrong: Tensor, penalty: float) -> Tensor:
-    """The loss has one minimum, so every machine finds the same weights to several digits."""
-    mean, scale = features.mean(0), features.std(0) + 1e-3
-    scale[-1] /= 15  # the next-sentence head is hardly penalised, so that few pairs leave it in charge
-    inputs = torch.cat([(features - mean) / scale, features.new_full((len(features), 1), 100)], dim=1)
+def _logistic(features: Tensor, wrong: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
+    """Both classes weigh the same. The loss has one minimum, so every machine finds it to several digits."""
+    mean, scale = features.mean(0), (features.std(0) + 1e-3) * penalties.double().sqrt()
+    inputs = torch.cat([(features - mean) / scale, features.new_ones(len(features), 1)], dim=1)
     signs, shares = 1 - 2 * wrong.double(), len(wrong) / 2 / wrong.long().bincount().double()[wrong.long()]
 
     def loss(point: Any) -> tuple[float, Any]:
         weights = torch.from_numpy(point)
         errors = signs * (inputs @ weights)
-        value = shares @ softplus(errors) + penalty / 2 * weights @ weights
-        return float(value), ((shares * signs * errors.sigmoid()) @ inputs + penalty * weights).numpy()
+        value = shares @ softplus(errors) + weights @ weights / 2
+        return float(value), ((shares * signs * errors.sigmoid()) @ inputs + weights).numpy()
 
-    found = minimize(
-        loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B", options={"ftol": 1e-15, "maxcor": 30}
-    )
-    weights, bias = torch.from_numpy(found.x[:-1]) / scale, 100 * found.x[-1]
-    return torch.cat([weights, (bias - weights @ mean)[None]])
+    found = minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B", options={"ftol": 1e-15})
+    weights = torch.from_numpy(found.x[:-1]) / scale
+    return weights, found.x[-1] - weights @ mean

@@ -77,7 +77,7 @@ class Bert(Network):
         ]
         head = ["pooler.dense", "cls.seq_relationship"] if "cls.seq_relationship.weight" in self._stored else []
         self._next_sentence = [self._linear(name) for name in head]
-        self._start, self._end = map(self.tokeniser.token_to_id, ("[CLS]", "[SEP]"))
+        self._start, self._end = self.tokeniser.encode("").ids  # [CLS] and [SEP]
         self._limit = min(MOST_TOKENS, len(self._positions) // 2 - 2)
 
     def context(self, text: str) -> Text:

@@ -1,19 +1,23 @@
 """Runs the pretrained models over conversations, in batches that share the cores."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import cosine_similarity
 from tqdm import tqdm
 
 from cueword.core.devices import one_thread
-from cueword.evaluation.appropriateness.networks import Bert, Llama, Text
+from cueword.evaluation.appropriateness.networks import Bert, Llama, Network, Text
 from cueword.evaluation.appropriateness.texts import capitalised, tidy
 
 TURNS = 3  # that the models read: the post and those just before it
 BATCH_TOKENS = {"cpu": 400, "cuda": 4096}
+
+Batch = list[Text]
 
 
 class Group(NamedTuple):
@@ -27,54 +31,69 @@ def last_turns(context: Sequence[str], post: str) -> tuple[str, ...]:
     return tuple(map(tidy, [*context[1 - TURNS :], post]))
 
 
-def features(bert: Bert, groups: Sequence[Group], threads: int) -> Iterator[Tensor]:
-    """A row for each response, batch by batch. The last column is the next-sentence head's log-odds."""
+def posts_and_responses(groups: Sequence[Group]) -> tuple[list[str], list[str]]:
+    return [turns[-1] for turns, said in groups for _ in said], [each for _, said in groups for each in said]
 
-    def read(batch: list[Text]) -> Tensor:
+
+def features(bert: Bert, groups: Sequence[Group], threads: int) -> Iterator[Tensor]:
+    """A row for each response, batch by batch: its mean state at two thirds of the depth, the last state of its
+    [CLS], and the next-sentence head's log-odds."""
+
+    def read(batch: Batch) -> Tensor:
         said = [place for place, text in enumerate(batch) if text.context is not None]
         layers = list(bert.states(batch))
         means = torch.stack([layers[(2 * len(layers) - 1) // 3][place][1:].mean(0) for place in said])
         starts = torch.stack([layers[-1][place][0] for place in said])
-        return torch.cat([means, starts, bert.follows(starts)[:, None]], dim=1).cpu()
+        return torch.cat([means, starts, bert.follows(starts)[:, None]], dim=1)
 
-    return _in_batches(bert, [(" ".join(turns), responses) for turns, responses in groups], read, threads)
-
-
-def gains(model: Llama, groups: Sequence[Group], threads: int) -> Tensor:
-    """How much likelier its context makes each response, in nats a token. Turns are quoted, as in a novel."""
-
-    def read(batch: list[Text]) -> Tensor:
-        return torch.stack([each.mean() for each in model.log_probabilities(batch)]).cpu()
-
-    def likelihoods(asked: Sequence[Group]) -> Tensor:
-        quoted = [
-            ("".join(f'"{capitalised(turn)}"\n' for turn in turns) + '"', [f'{capitalised(each)}"' for each in said])
-            for turns, said in asked
-        ]
-        return torch.cat(list(_in_batches(model, quoted, read, threads)))
-
-    responses = [response for group in groups for response in group.responses]
-    distinct = list(dict.fromkeys(responses))
-    alone = dict(zip(distinct, likelihoods([Group((), distinct)]).tolist(), strict=True))
-    return likelihoods(groups) - torch.tensor([alone[response] for response in responses])
+    return _run(bert, read, _batches(bert, [(" ".join(turns[-TURNS:]), said) for turns, said in groups]), threads)
 
 
-def _in_batches(
-    network: Bert | Llama,
-    groups: Sequence[tuple[str, Sequence[str]]],
-    read: Callable[[list[Text]], Tensor],
-    threads: int,
-) -> Iterator[Tensor]:
-    batches = list(_batches(network, groups))
-    # A thread for each batch shares one copy of the model, and no sum depends on how many threads there are.
+def similarities(encoder: Bert, posts: Sequence[str], responses: Sequence[str], threads: int) -> Tensor:
+    """The cosine of each post's sentence vector with its response's."""
+
+    def read(batch: Batch) -> Tensor:
+        *_, states = encoder.states(batch)
+        return torch.stack([each.mean(0) for each in states])
+
+    places = {text: place for place, text in enumerate(dict.fromkeys(chain(posts, responses)))}
+    texts = list(map(encoder.context, places))
+    vectors = torch.cat(list(_run(encoder, read, (texts[at : at + 32] for at in range(0, len(texts), 32)), threads)))
+    return cosine_similarity(*(vectors[[places[text] for text in side]] for side in (posts, responses)))
+
+
+def likelihoods(model: Llama, groups: Sequence[Group], threads: int) -> tuple[Tensor, Tensor]:
+    """Each response's log-probability in its context, and its gain over that with no context, in nats a token.
+
+    Turns are quoted, as in a novel. The first tokens weigh up to three times as much, since they take up the post.
+    """
+
+    def read(batch: Batch) -> Tensor:
+        found = [(each.cpu(), 1 + 2 * 0.6 ** torch.arange(len(each))) for each in model.log_probabilities(batch)]
+        return torch.stack([each @ weights / weights.sum() for each, weights in found])
+
+    def given(asked: Sequence[Group]) -> Tensor:
+        contexts = ("".join(f'"{capitalised(turn)}"\n' for turn in turns[-TURNS:]) + '"' for turns, _ in asked)
+        responses = ([f'{capitalised(each)}"' for each in said] for _, said in asked)
+        return torch.cat(list(_run(model, read, _batches(model, zip(contexts, responses, strict=True)), threads)))
+
+    _, responses = posts_and_responses(groups)
+    places = {text: place for place, text in enumerate(dict.fromkeys(responses))}
+    in_context, alone = given(groups), given([Group((), list(places))])
+    return in_context, in_context - alone[[places[text] for text in responses]]
+
+
+def _run(network: Network, read: Callable[[Batch], Tensor], batches: Iterable[Batch], threads: int) -> Iterator[Tensor]:
+    """A thread for each batch shares one copy of the model, and no sum depends on how many threads there are."""
+    batches = list(batches)
     with one_thread(), ThreadPoolExecutor(threads if network.device.type == "cpu" else 1) as pool:
-        done = pool.map(torch.inference_mode()(read), batches)
+        done = pool.map(lambda batch: read(batch).cpu(), batches)
         yield from tqdm(done, f"Appropriateness ({type(network).__name__})", len(batches), unit=" batches", delay=2)
 
 
-def _batches(network: Bert | Llama, groups: Sequence[tuple[str, Sequence[str]]]) -> Iterator[list[Text]]:
+def _batches(network: Bert | Llama, groups: Iterable[tuple[str, Sequence[str]]]) -> Iterator[Batch]:
     """A group is parted only if it fills two batches, since its context must then be read again."""
-    size, batch, tokens = BATCH_TOKENS[network.device.type], list[Text](), 0
+    size, batch, tokens = BATCH_TOKENS[network.device.type], Batch(), 0
     for context, responses in groups:
         place = None
         for response in responses:

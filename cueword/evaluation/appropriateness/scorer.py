@@ -1,16 +1,17 @@
-"""Appropriateness: the chance that a response is a person's reply to its context, and no kind of non-answer."""
+"""Appropriateness: how relevant, well formed and specific a response is in its context. docs/appropriateness.md."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor
 from torch.nn.functional import softplus
 
@@ -19,13 +20,21 @@ from cueword.core.errors import CuewordError
 from cueword.core.files import fingerprint, publishing_folder, write_json
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import Language
+from cueword.evaluation.appropriateness.association import Association, learn_association
 from cueword.evaluation.appropriateness.heads import fit_heads, lessons
 from cueword.evaluation.appropriateness.networks import Bert, Llama
-from cueword.evaluation.appropriateness.reading import TURNS, Group, features, gains, last_turns
+from cueword.evaluation.appropriateness.reading import (
+    Group,
+    features,
+    last_turns,
+    likelihoods,
+    posts_and_responses,
+    similarities,
+)
 from cueword.evaluation.appropriateness.seeds import seed_examples, stock_replies
 from cueword.evaluation.appropriateness.settings import (
     DESCRIPTION,
-    HEADS,
+    LEARNT,
     Description,
     ScorerSettings,
     locate_models,
@@ -42,6 +51,7 @@ SETTINGS, RUNTIME = ScorerSettings(), RuntimeSettings()
 class Scorer:
     description: Description
     heads: Tensor
+    association: Association
     models: dict[str, Path]
 
     @property
@@ -74,69 +84,86 @@ class Scorer:
         return np.array([scores.get(key, 0.0) for key in asked])
 
     def _chances(self, groups: Sequence[Group], runtime: RuntimeSettings) -> Tensor:
-        device, recent = choose_device(runtime.device), [Group(turns[-TURNS:], said) for turns, said in groups]
-        rows = features(
-            _bert(self.models["model"], self.description.weights["model"], device), recent, runtime.processes
-        )
         weights, biases = self.heads[:, :-1].double(), self.heads[:, -1]
+        rows = _features(self.models, self.association, groups, runtime)
         irrelevant, ill_formed, generic = torch.cat([each.double() @ weights.T + biases for each in rows]).T
         if folder := self.models.get("language_model"):
-            irrelevant = irrelevant / 2 - 2 * (gains(Llama(folder, device), recent, runtime.processes) - 0.3)
+            likelihood, gain = likelihoods(Llama(folder, choose_device(runtime.device)), groups, runtime.processes)
+            # A generic reply has little gain, unless it is just what the post asks for. So that head counts less.
+            evidence = 2 * gain - irrelevant / 2 + likelihood / 4 - generic.sigmoid() - 0.5
+        else:
+            evidence = 0.5 - irrelevant - 4 * generic.sigmoid()
         shares = [(copied_share(turns, each), repeated_share(each)) for turns, said in groups for each in said]
         copied, repeated = torch.tensor(shares, dtype=torch.float64).T
-        faults = torch.stack([ill_formed - 1, generic, 24 * (copied - 0.65), 14 * (repeated - 0.3)])
-        return torch.sigmoid(1 - irrelevant - softplus(faults).sum(0))
+        # These two multiply, since no relevance makes up for them: an echo is as relevant as can be.
+        fresh = torch.sigmoid(20 * (0.68 - copied)) * torch.sigmoid(12 * (0.38 - repeated))
+        return torch.sigmoid(evidence - softplus(ill_formed - 1)) * fresh
 
     def save(self, folder: Path | str) -> None:
         folder = Path(folder)
-        if folder.is_file() or {path.name for path in folder.glob("*")} - {DESCRIPTION, HEADS}:
+        if folder.is_file() or {path.name for path in folder.glob("*")} - {DESCRIPTION, LEARNT}:
             raise CuewordError(f"{folder} holds something other than a scorer, which saving one there would delete")
         with publishing_folder(folder.absolute()) as draft:
             write_json(draft / DESCRIPTION, asdict(self.description))
-            (draft / HEADS).write_bytes(save({"heads": self.heads}))
+            (draft / LEARNT).write_bytes(save({"heads": self.heads, **vars(self.association)}))
 
     @classmethod
     def load(cls, folder: Path | str, settings: ScorerSettings = SETTINGS) -> "Scorer":
         """`settings` say where the pretrained models are. They must be those that it was made with."""
         description = read_description(folder := Path(folder))
         try:
-            heads = load_file(folder / HEADS)["heads"]
+            stored = load((folder / LEARNT).read_bytes())
+            heads, association = stored["heads"], Association(stored["hashes"], stored["vectors"])
         except (SafetensorError, KeyError) as error:
-            raise CuewordError(f"{folder / HEADS} is damaged ({error}); adapt the scorer again") from None
+            raise CuewordError(f"{folder / LEARNT} is damaged ({error}); adapt the scorer again") from None
         models = locate_models(description.language, settings)
         if differing := sorted(dict(_weights(models).items() ^ description.weights.items())):
             raise CuewordError(
                 f"the scorer in {folder} was made with another appropriateness.{differing[0]}. "
                 "Name that one, or adapt the scorer again"
             )
-        return cls(description, heads, models)
+        return cls(description, heads, association, models)
 
-    @classmethod
-    def fit(
-        cls,
-        language: Language,
-        pairs: Sequence[Group],
-        commonest: Sequence[str],
-        settings: ScorerSettings,
-        runtime: RuntimeSettings,
-    ) -> "Scorer":
-        """On the built-in examples and `pairs`. The `commonest` responses of a corpus count as generic."""
-        models = locate_models(language, settings)
-        weights, generic = _weights(models), list(dict.fromkeys([*map(tidy, stock_replies(language)), *commonest]))
-        seeds = [Group(last_turns(context, post), [tidy(reply)]) for context, post, reply in seed_examples(language)]
-        taught = lessons(seeds, generic) + lessons(pairs, generic[::-1])
-        bert = _bert(models["model"], weights["model"], choose_device(runtime.device))
-        rows = torch.cat(list(features(bert, [group for group, _ in taught], runtime.processes)))
-        heads = fit_heads(rows, torch.tensor([kind for _, kinds in taught for kind in kinds]))
-        if not heads.isfinite().all():
-            raise CuewordError(f"appropriateness.model: {models['model']} gives numbers that are not finite")
-        identity = f"{language}-{len(pairs)}-{fingerprint(RECIPE, weights, taught)}"
-        return cls(Description(language, len(pairs), weights, identity), heads, models)
+
+class Corpus(NamedTuple):
+    """What a scorer learns from, in tidy texts."""
+
+    sample: Sequence[Group] = ()  # for the heads
+    others: Sequence[tuple[str, str]] = ()  # other posts with their responses, for the association
+    commonest: Sequence[str] = ()  # responses that count as generic
+
+
+def fit(corpus: Corpus, language: Language, settings: ScorerSettings, runtime: RuntimeSettings) -> Scorer:
+    models = locate_models(language, settings)
+    generic = list(dict.fromkeys([*map(tidy, stock_replies(language)), *corpus.commonest]))
+    seeds = [Group(last_turns(context, post), [tidy(reply)]) for context, post, reply in seed_examples(language)]
+    taught = lessons(seeds, generic) + lessons(corpus.sample, generic[::-1])
+    association = learn_association(corpus.others)
+    rows = torch.cat(list(_features(models, association, [group for group, _ in taught], runtime)))
+    heads = fit_heads(rows, torch.tensor([kind for _, kinds in taught for kind in kinds]))
+    if not heads.isfinite().all():
+        raise CuewordError(f"appropriateness.model: {models['model']} gives numbers that are not finite")
+    weights, pairs = _weights(models), len(corpus.sample) + len(corpus.others)
+    identity = f"{language}-{fingerprint(RECIPE, weights, taught, corpus.others)}"
+    return Scorer(Description(language, pairs, weights, identity), heads, association, models)
 
 
 def pretrained(language: Language, settings: ScorerSettings = SETTINGS, runtime: RuntimeSettings = RUNTIME) -> Scorer:
     """The scorer that needs no corpus."""
-    return Scorer.fit(language, [], [], settings, runtime)
+    return fit(Corpus(), language, settings, runtime)
+
+
+def _features(
+    models: dict[str, Path], association: Association, groups: Sequence[Group], runtime: RuntimeSettings
+) -> Iterator[Tensor]:
+    """What the heads read, batch by batch."""
+    device, threads, texts = choose_device(runtime.device), runtime.processes, posts_and_responses(groups)
+    signals = torch.stack([association(*texts), torch.zeros(len(texts[0]))], dim=1)
+    if folder := models.get("sentence_model"):
+        signals[:, 1] = similarities(Bert(folder, device), *texts, threads)
+    for rows in features(_bert(models["model"], _weights(models)["model"], device), groups, threads):
+        yield torch.cat([rows, signals[: len(rows)]], dim=1)
+        signals = signals[len(rows) :]
 
 
 @lru_cache(maxsize=1)

@@ -10,13 +10,18 @@ from cueword.core.settings import Language, validate
 from cueword.evaluation.bert_model import DEFAULT_MODELS, BertSettings, locate_bert, model_checksums
 
 FORMAT_VERSION = 1
-DESCRIPTION, HEADS = "scorer.json", "heads.safetensors"
-LANGUAGE_MODELS = {"en": ("HuggingFaceTB/SmolLM2-135M", "93efa2f097d58c2a74874c7e644dbc9b0cee75a2")}
+DESCRIPTION, LEARNT = "scorer.json", "weights.safetensors"
+MODELS = {  # by their key in the settings, then by language: a name and its revision
+    "model": DEFAULT_MODELS,
+    "sentence_model": {"en": ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")},
+    "language_model": {"en": ("HuggingFaceTB/SmolLM2-135M", "93efa2f097d58c2a74874c7e644dbc9b0cee75a2")},
+}
 
 
 @dataclass(frozen=True)
 class ScorerSettings:
     model: str = ""
+    sentence_model: str = ""
     language_model: str = ""
     pairs: int = bounded(4000, ge=0)
 
@@ -31,8 +36,8 @@ class Description:
 
 
 def read_description(folder: Path) -> Description:
-    if not all((folder / name).is_file() for name in (DESCRIPTION, HEADS)):
-        raise CuewordError(f"{folder} is not a scorer, which is a folder that holds {DESCRIPTION} and {HEADS}")
+    if not all((folder / name).is_file() for name in (DESCRIPTION, LEARNT)):
+        raise CuewordError(f"{folder} is not a scorer, which is a folder that holds {DESCRIPTION} and {LEARNT}")
     try:
         stored = dict(read_json(folder / DESCRIPTION))
     except (ValueError, TypeError) as error:
@@ -47,24 +52,22 @@ def read_description(folder: Path) -> Description:
 
 def local_model_files(settings: ScorerSettings) -> list[dict[str, str]]:
     """For the stage's stamp, since DVC does not watch the user's own model folders."""
-    folders = [BertSettings(name).folder for name in (settings.model, settings.language_model)]
+    folders = [BertSettings(name).folder for name in (getattr(settings, key) for key in MODELS)]
     return [model_checksums(folder) for folder in folders if folder]
 
 
 def locate_models(language: Language, settings: ScorerSettings) -> dict[str, Path]:
     """Each model's folder, by its key in the settings. What neither the user nor the cache has is downloaded."""
-    folders = {"model": _locate(settings.model or DEFAULT_MODELS[language][0], "model", "bert")}
-    if (name := settings.language_model or LANGUAGE_MODELS.get(language, ["none"])[0]) != "none":
-        folders["language_model"] = _locate(name, "language_model", "llama")
-    return folders
+    names = {key: getattr(settings, key) or known.get(language, ["none"])[0] for key, known in MODELS.items()}
+    return {key: _locate(name, key) for key, name in names.items() if name != "none" or key == "model"}
 
 
-def _locate(name: str, key: str, kind: str) -> Path:
-    revision = dict([*DEFAULT_MODELS.values(), *LANGUAGE_MODELS.values()]).get(name, "main")
+def _locate(name: str, key: str) -> Path:
+    revision = dict(MODELS[key].values()).get(name, "main")
     folder = locate_bert(BertSettings(name, revision, layers=()), f"appropriateness.{key}")
     config = read_json(folder / "config.json")
+    kind, like = ("llama", "SmolLM2") if key == "language_model" else ("bert", "BERT")
     positions = config.get("rope_scaling") or config.get("rope_parameters") or {}
     if config.get("model_type") != kind or positions.get("rope_type", positions.get("type", "default")) != "default":
-        like = "bert-base-uncased" if kind == "bert" else "SmolLM2"
         raise CuewordError(f"appropriateness.{key}: {name} must be a model of the same design as {like}")
     return folder.absolute()

@@ -8,6 +8,7 @@ import regex
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNIT = regex.compile(rf"[{_UNSPACED}\p{{So}}]|[[\w']--[{_UNSPACED}]]+", regex.V1)
+_UNIT_OR_MARK = regex.compile(rf"{_UNIT.pattern}|\S", regex.V1)
 _TIDYING = [
     (regex.compile(pattern), replacement)
     for pattern, replacement in [
@@ -41,6 +42,10 @@ def capitalised(text: str) -> str:
 def units(text: str) -> list[str]:
     """Words and emoji, or characters where words are not spaced. Punctuation is left out."""
     return [unit for unit in _UNIT.findall(text) if unit.strip("'_")]
+
+
+def marks_and_units(text: str) -> list[str]:
+    return list(_UNIT_OR_MARK.findall(text))
 
 
 def copied_share(turns: Sequence[str], response: str) -> float:

@@ -84,8 +84,8 @@ def test_other_models_formats_and_damage_are_refused(scorer, settings, tmp_path)
     with pytest.raises(CuewordError, match=r"made with another appropriateness\.model"):
         Scorer.load(folder, ScorerSettings(str(write_tiny_bert(tmp_path / "other", "好"))))
     with pytest.raises(CuewordError, match=r"appropriateness\.language_model: .* same design as SmolLM2"):
-        Scorer.load(folder, ScorerSettings(settings.model, settings.model))
-    (folder / "heads.safetensors").write_bytes(b"cut")
+        Scorer.load(folder, ScorerSettings(settings.model, language_model=settings.model))
+    (folder / "weights.safetensors").write_bytes(b"cut")
     with pytest.raises(CuewordError, match="is damaged"):
         Scorer.load(folder, settings)
     (folder / "scorer.json").write_text(json.dumps({"format_version": 99}))

@@ -36,7 +36,7 @@ def judge(
     gated = [change for change in changes if change["metric"] in margins]
     tested = [change for change in gated if not _obstacle(change)]
     regressions = [c for c in tested if c["p_adjusted"] <= alpha and _regressed(c, margins[c["metric"]])]
-    undecided = [c for c in tested if c not in regressions and _losses(c)[-1] > margins[c["metric"]]]
+    undecided = [c for c in tested if c not in regressions and _in_doubt(c, margins[c["metric"]])]
 
     failures = [*faults] + [
         f"{_subject(c)} {'collapsed' if 'doubt' in c else 'got worse'} by {abs(c['delta']):.4g}, past its margin of "
@@ -51,6 +51,8 @@ def judge(
 
     doubts = [
         f"{_subject(c)} may have lost as much as {_losses(c)[-1]:.4g}, past its margin of {margins[c['metric']]:g}"
+        if c.get("doubt") != "few dialogues"
+        else f"{_subject(c)} changed, on too few dialogues to tell by how much"
         for c in undecided
     ]
     if doubts and not failures:
@@ -83,6 +85,10 @@ def _losses(change: Change) -> list[float]:
     sign = -1 if change["better"] == "higher" else 1
     least, most = sorted(sign * change[end] for end in ("delta_low", "delta_high"))
     return [least, sign * change["delta"], most]
+
+
+def _in_doubt(change: Change, margin: float) -> bool:
+    return change.get("doubt") == "few dialogues" or _losses(change)[-1] > margin
 
 
 def _regressed(change: Change, margin: float) -> bool:

@@ -20,6 +20,8 @@ from cueword.evaluation.seeds import Side, difference, estimate
 Result = dict[str, Any]
 Seeds = Mapping[Origin, Estimator]  # one metric of one system at one beam
 
+_FEWEST_DIALOGUES = 10  # the bootstrap of fewer is far too sure, and of one it is certain
+
 
 @dataclass(frozen=True)
 class SignificanceSettings:
@@ -41,6 +43,8 @@ def seeded_test(before: Seeds, after: Seeds, draws: Draws, alpha: float) -> Resu
     """Over seeds and posts. Where the seeds allow no verdict, it says why."""
     old, new, paired, doubt = match(before, after)
     test = _test([before[each] for each in old], [after[each] for each in new], paired, draws, alpha)
+    if len(after[new[0]].left_out()) < min(_FEWEST_DIALOGUES, draws.posts):
+        doubt = doubt if doubt == "same setting" else "few dialogues"
     test |= {"seeds": [len(old), len(new)]} if test and max(len(before), len(after)) > 1 else {}
     return test | {"established": False, "doubt": doubt} if doubt and test.get("delta") else test
 

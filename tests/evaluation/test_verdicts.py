@@ -103,6 +103,14 @@ def test_too_few_posts_claim_no_win_and_still_stop_a_loss():
     assert outcome(*files[::-1], min_posts=401) == ("not established", "passed")
 
 
+@pytest.mark.parametrize(("count", "expected"), [(1, ("not established", "undecided")), (40, ("better", "passed"))])
+def test_posts_from_a_few_dialogues_settle_nothing(count, expected):
+    files = side({Origin(): 0.5}), side({Origin(): 0.7})
+    for each in files:
+        each.first(RUN)["dialogue"] = np.arange(POSTS) % count
+    assert outcome(*files) == expected
+
+
 def test_a_metric_that_failed_its_controls_decides_nothing():
     failed = {"score": replace(DESCRIBED["score"], standing="failed", fails=("echo",))}
     good, bad = side({Origin(): 0.7}), replace(side({Origin(): 0.2}), described=failed)

@@ -81,7 +81,7 @@ network:  # for every model, unless its entry under `models` says otherwise
   dropout: 0.1  # on embeddings and recurrent outputs
 
 training:  # likewise
-  seeds: [1]  # each is trained and scored; to call one model better than another takes two or more, better three
+  seeds: [1]  # each is trained and scored; ranking models takes several, such as [1, 2, 3] (docs/significance.md)
   batch_size: 32  # pairs per step
   learning_rate: 0.005  # of AdamW, at the start
   half_life: 0  # steps in which the rate halves; 0 keeps it level

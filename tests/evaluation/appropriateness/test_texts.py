@@ -1,0 +1,48 @@
+import pytest
+
+from cueword.evaluation.appropriateness.texts import capitalised, copied_share, repeated_share, tidy, units
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        [
+            "I'm sorry, I can't go.",
+            "i ' m sorry , i can ' t go .",
+            "I ’ m sorry , I ca n't go",
+            "i 'm sorry,i can’t go",
+        ],
+        ["It's $5 (a well-known price)!", "it 's $ 5 ( a well - known price ) !"],
+        ["好的，用 iPhone 拍吧。", "好 的 ， 用 ｉＰｈｏｎｅ 拍 吧", "好的,用iphone\u200b拍吧."],
+    ],
+)
+def test_a_text_has_one_tidy_form_however_it_was_tokenised(forms):
+    assert len(set(map(tidy, forms))) == 1
+    assert tidy(tidy(forms[0])) == tidy(forms[0])
+
+
+def test_tidying_keeps_words_and_numbers_whole():
+    assert capitalised(tidy("well ... i paid 3.50 , or 1,000 yen ? no")) == "Well... I paid 3.50, or 1,000 yen? No."
+    assert units("don't 下雨了😂, ok? नमस्ते 오늘") == ["don't", "下", "雨", "了", "😂", "ok", "नमस्ते", "오늘"]
+
+
+@pytest.mark.parametrize(
+    ("response", "share"),
+    [
+        ("a b c d e", 1),  # the post
+        ("b c", 1),
+        ("x y z", 1),  # an earlier turn
+        ("e c a", 2 / 3),  # all its units, and none of its pairs
+        ("a b c d e f g h i j k l", 4 / 5),  # it quotes the post's four pairs
+        ("a q", 1 / 3),
+        ("p q", 0),
+    ],
+)
+def test_copied_share(response, share):
+    assert copied_share(["x y z", "a b c d e"], response) == pytest.approx(share)
+
+
+def test_repeated_share():
+    assert [repeated_share(text) for text in ("哈哈哈哈哈", "i am, i am", "no no", "")] == pytest.approx(
+        [3 / 4, 1 / 3, 0, 0]
+    )

@@ -1,14 +1,16 @@
 """Write each stage's stamp. DVC then reruns the stages whose stamps have changed."""
 
 from cueword.core.files import publishing_folder, write_json
+from cueword.core.stamps import parsed
 from cueword.workspace.stage import stage
-from cueword.workspace.stamps import STAMPS, stage_stamps
+from cueword.workspace.stamps import PARSED, STAMPS, stage_stamps
 
 
 def main() -> None:
     with publishing_folder(STAMPS) as draft:
         for name, stamp in stage_stamps().items():
             write_json(draft / f"{name}.json", stamp)
+    write_json(PARSED, parsed)
 
 
 if __name__ == "__main__":

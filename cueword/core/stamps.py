@@ -1,16 +1,16 @@
 """A stamp names the code that decides a result: our modules by their syntax, and libraries by major.minor version."""
 
 import ast
+import hashlib
 import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import NamedTuple
 
 from cueword.core.errors import CuewordError
-from cueword.core.files import fingerprint
+from cueword.core.files import fingerprint, sha256
 from cueword.core.registry import module_file, plugin_file
 
 Stamp = dict[str, dict[str, str]]
@@ -24,11 +24,9 @@ _BOOKKEEPING = (
     *("cueword.core.processes", "cueword.core.registry", "cueword.core.stamps", "cueword.core.workers"),
     *("cueword.workspace.curves", "cueword.workspace.stage"),
 )
+_THIS_CODE = sha256(Path(__file__))
 
-
-class _Source(NamedTuple):
-    syntax: str
-    imports: frozenset[str]
+parsed: dict[str, tuple[str, list[str]]] = {}  # each module's syntax and imports, by a hash of its package and bytes
 
 
 def stamp(*parts: str) -> Stamp:
@@ -42,9 +40,8 @@ def stamp(*parts: str) -> Stamp:
         if top not in ("cueword", "plugins", "stages"):
             libraries.add(top)
         elif module not in code and module not in _BOOKKEEPING and (file := _file(module)):
-            source = _parse(module, file, file.read_bytes())
-            code[module] = source.syntax
-            waiting += [*source.imports, *_parents(module)]
+            code[module], imports = _parse(module, file)
+            waiting += [*imports, *_parents(module)]
     versions = {name: _version(name) for name in sorted(libraries - _BYSTANDERS - sys.stdlib_module_names)}
     return {"code": dict(sorted(code.items())), "libraries": {name: at for name, at in versions.items() if at}}
 
@@ -68,14 +65,15 @@ def _parents(module: str) -> list[str]:
     return [parent] if parent.startswith("plugins.") else []
 
 
-@cache
-def _parse(module: str, file: Path, text: bytes) -> _Source:
-    try:
-        tree = ast.parse(text)
-    except SyntaxError as error:
-        raise CuewordError(f"{file}, line {error.lineno}: {error.msg}") from None
-    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
-    return _Source(fingerprint(_syntax(tree)), frozenset(_imports(tree, package)))
+def _parse(module: str, file: Path) -> tuple[str, list[str]]:
+    text, package = file.read_bytes(), module if file.name == "__init__.py" else module.rpartition(".")[0]
+    if (key := fingerprint(_THIS_CODE, package, hashlib.sha256(text).hexdigest())) not in parsed:
+        try:
+            tree = ast.parse(text)
+        except SyntaxError as error:
+            raise CuewordError(f"{file}, line {error.lineno}: {error.msg}") from None
+        parsed[key] = fingerprint(_syntax(tree)), sorted(set(_imports(tree, package)))
+    return parsed[key]
 
 
 def _syntax(node: object) -> object:

@@ -6,7 +6,7 @@ the cause of a result that never saw it, so such a stage fails instead.
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,9 @@ from cueword.core.errors import CuewordError, plain_errors
 from cueword.core.files import fingerprint, read_json
 from cueword.core.processes import end_when
 from cueword.core.settings import read_params
+from cueword.core.stamps import parsed
 from cueword.workspace.pin import require_pinned_version
-from cueword.workspace.stamps import STAMPS, stage_stamp
+from cueword.workspace.stamps import PARSED, STAMPS, stage_stamp
 
 
 @contextmanager
@@ -29,6 +30,8 @@ def stage() -> Iterator[None]:
             yield
             return
         _end_with_dvc()
+        with suppress(OSError, ValueError):
+            parsed.update(read_json(PARSED))
         if (file := STAMPS / f"{name}.json").exists() and read_json(file) != stage_stamp(name):
             raise CuewordError(f"the code of {name} has changed since it was stamped. Run `dvc repro`, without -s")
         before = _causes(name)

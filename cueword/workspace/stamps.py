@@ -15,6 +15,7 @@ from cueword.evaluation.metrics import METRICS
 from cueword.workspace.lineup import Lineup, read_lineup
 
 STAMPS = Path("data/stamps")
+PARSED = Path("data/resume/syntax.json")  # so that each stage can check its stamp without parsing the library again
 
 _TEMPLATES = Path(__file__).parents[1] / "report/templates"
 

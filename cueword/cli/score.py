@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from cueword.cli.options import Plugins
 from cueword.cli.posts import Column, Encoding, Layout, corpus_keys
 from cueword.core.errors import CuewordError
 
@@ -27,6 +28,7 @@ def score(
     judge_url: Annotated[Text, typer.Option(help="An OpenAI-compatible endpoint. It is sent the texts.")] = None,
     judge_model: Annotated[Text, typer.Option(help="The judge's name there.")] = None,
     judge_key_variable: Annotated[Text, typer.Option(help="The environment variable that holds its key.")] = None,
+    plugins: Plugins = None,
     layout: Layout = None,
     post_column: Column = None,
     response_column: Column = None,
@@ -47,10 +49,9 @@ def score(
         settings.setdefault(section, {})[key] = value
     from cueword.scoring.score import score
 
-    files: dict[str, Any] = {"out": out, "train": train or (), "scorer": scorer, "ratings": ratings or ()}
-    print(
-        score(test, dict(named), **files, metrics=metric or (), baseline=baseline, language=language, settings=settings)
-    )
+    options: dict[str, Any] = {"out": out, "train": train or (), "scorer": scorer, "ratings": ratings or ()}
+    options |= {"plugins": plugins, "metrics": metric or (), "baseline": baseline, "language": language}
+    print(score(test, dict(named), **options, settings=settings))
     if out is not None:
         print(f"\nThe whole report is {out / 'index.html'}")
 

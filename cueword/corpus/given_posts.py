@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from cueword.core.errors import CuewordError
 from cueword.corpus.cleaning import UNCLEANED, prepare
-from cueword.corpus.columns import UnclearError, find_columns, is_name_of
+from cueword.corpus.columns import UnclearError, find_columns
 from cueword.corpus.dialogue import Dialogue
-from cueword.corpus.given_table import CONTEXT, ID, POST, GivenTable, is_named, read_given_table, require_file
+from cueword.corpus.given_table import CONTEXT, ID, POST, GivenTable, is_blank, is_named, read_given_table, require_file
 from cueword.corpus.held_out import HeldOut
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.sources import given_readings
@@ -39,6 +39,15 @@ class GivenPosts:
         named = replace(held_out, ids=[f"p{post_id}" for post_id in held_out.ids])
         places = {post_id: place for ids in (held_out.ids, named.ids) for place, post_id in enumerate(ids)}
         return cls(named, [list(range(len(named.ids)))], places)
+
+    def ids_for(self, names: Iterable[str]) -> dict[str, str]:
+        """By what another table calls them. Posts with no ids of their own go by their numbers, from 0 or 1."""
+        if self.places:
+            return {name: self.held_out.ids[place] for name, place in self.places.items()}
+        numbers = [int(name) for name in names if name.isdecimal()]
+        first, last = min([1, *numbers]), max([1, *numbers])
+        order = min(self.orders, key=lambda order: (len(order) <= last - first, len(order)))
+        return {str(number): self.held_out.ids[place] for number, place in enumerate(order, first)}
 
 
 class _Entry(NamedTuple):
@@ -120,14 +129,15 @@ def _is_not_a_corpus(table: GivenTable, settings: CorpusSettings) -> bool:
         columns = find_columns(tuple(table.names), settings)
     except UnclearError:
         return False
+    if columns and columns.response:  # as in the table of `cueword posts`, before it is filled in
+        return all(is_blank(cells[table.names.index(columns.response)]) for _, cells in table.rows)
     return columns is None and all(_is_known(name) or not _holds_text(table, at) for at, name in enumerate(table.names))
 
 
 def _holds_text(table: GivenTable, column: int) -> bool:
     """A column of texts may be the references under a name of its own, and must not be passed over."""
     cells = {str(cells[column] or "") for _, cells in table.filled()}
-    varied = 2 * sum(any(map(str.isalpha, cell)) for cell in cells) > len(table.filled())
-    return varied or (is_name_of("response", table.names[column]) and any(cells))
+    return 2 * sum(any(map(str.isalpha, cell)) for cell in cells) > len(table.filled())
 
 
 def _of_table(table: GivenTable) -> Iterator[_Entry]:

@@ -17,6 +17,11 @@ class HeldOut:
     posts: list[Any]
     references: list[list[Any]]
 
+    @property
+    def all_references(self) -> list[Any]:
+        """Each post's once, even if it stands again under its id, as it may for `cueword score`."""
+        return [text for texts in dict(zip(self.ids, self.references, strict=True)).values() for text in texts]
+
 
 def read_held_out(folder: Path, split: str) -> HeldOut:
     path = split_file(folder, split)

@@ -113,11 +113,15 @@ class _Side(NamedTuple):
     weights: Tensor
 
 
-def bert_scores(source: BertSource, runs: Texts, references: Texts, execute: Executor = map) -> NDArray[np.float64]:
+def bert_scores(
+    source: BertSource, runs: Texts, references: Texts, execute: Executor = map, idf_from: Sequence[str] = ()
+) -> NDArray[np.float64]:
     """F1 against the best reference, as (runs, posts, layers). An empty text scores 0."""
     posts = list(zip(zip(*runs, strict=True), references, strict=True))
     shards = [posts[start : start + SHARD_POSTS] for start in range(0, len(posts), SHARD_POSTS)]
-    scores = execute(partial(_score_shard, source, tuple(text for texts in references for text in texts)), shards)
+    scores = execute(
+        partial(_score_shard, source, tuple(idf_from or (text for texts in references for text in texts))), shards
+    )
     return np.concatenate(list(tqdm(scores, "BERTScore", len(shards), unit=" shards")), axis=1, dtype=np.float64)
 
 

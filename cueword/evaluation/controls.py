@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -42,7 +41,7 @@ class Controls:
         """By kind. Each choice is a hash of the post, so none depends on a seed or on the systems."""
         test = self.evaluation.test
         made = {"echo": list(test.posts)}
-        if len(pool := self.training if len(self.training) else sorted(chain.from_iterable(test.references))):
+        if len(pool := self.training if len(self.training) else sorted(test.all_references)):
             pool = pool if isinstance(pool, pa.ChunkedArray) else pa.chunked_array([pool], pa.string())
             made["commonest"] = [_commonest(pool)] * len(test.posts)
             made["random"] = [_random(pool, *each) for each in zip(test.posts, test.references, strict=True)]

@@ -113,7 +113,7 @@ def dialogue_column(test: HeldOut) -> Columns:
     numbers: dict[str, int] = {}
     for _, first in sorted(zip(Pseudonyms(test).posts, firsts, strict=True)):  # an order that says nothing of the text
         numbers.setdefault(first, len(numbers))
-    return {DIALOGUE: [numbers[first] for first in firsts]} if len(numbers) < len(firsts) else {}
+    return {DIALOGUE: [numbers[first] for first in firsts]} if len(numbers) < len(set(test.ids)) else {}
 
 
 def estimator_of(metric: Metric, scores: pd.DataFrame) -> Estimator:

@@ -13,7 +13,8 @@ from cueword.corpus.held_out import HeldOut
 def contents(test: HeldOut) -> list[Any]:
     """What is hashed, since a file's bytes change with the version of pyarrow. An empty context adds nothing."""
     examples = zip(test.posts, test.references, test.contexts, strict=True)
-    return sorted([post, sorted(references), *context] for post, references, context in examples)
+    once = dict(zip(test.ids, examples, strict=True)).values()
+    return sorted([post, sorted(references), *context] for post, references, context in once)
 
 
 class Pseudonyms:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cueword.evaluation.metric import HUMAN
-from cueword.evaluation.ratings.correlation import LEAST_POSTS
+from cueword.evaluation.ratings.correlation import LEAST_DIALOGUES
 from cueword.evaluation.reports import Description
 
 
@@ -50,8 +50,8 @@ def _question(name: str, found: Mapping[str, Any], described: Mapping[str, Descr
 
 
 def _remark(found: Mapping[str, Any], described: Mapping[str, Description]) -> str:
-    if found["posts"] < LEAST_POSTS:
-        return f"A correlation takes ratings on {LEAST_POSTS} posts or more."
+    if found["dialogues"] < LEAST_DIALOGUES:
+        return f"A correlation takes ratings of {LEAST_DIALOGUES} posts or more, each from another dialogue."
     reasons = {
         "a side does not vary, or too few have a score": [
             n for n, x in found["metrics"].items() if "spearman" not in x

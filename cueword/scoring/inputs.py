@@ -1,4 +1,4 @@
-"""Reads and checks all that `cueword score` is given, before any model is loaded."""
+"""The systems' responses and the training file of `cueword score`."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from cueword.core.errors import CuewordError, note
 from cueword.core.settings import Language
-from cueword.corpus.cleaning import CleanSettings, letters
+from cueword.corpus.cleaning import CleanSettings, letters, prepare
 from cueword.corpus.dialogue import Example
 from cueword.corpus.given_posts import GivenPosts
 from cueword.corpus.given_responses import GivenResponses, match_responses, read_responses
@@ -124,7 +124,7 @@ class Training:
 
     def examples(self) -> Iterator[Example]:
         """Without the test posts, whose references the scorer would otherwise learn."""
-        held_out = set(map(_bare, self.test.posts))
+        held_out = {_bare(text) for post in self.test.posts for text in (post, prepare(post, CleanSettings()))}
         examples = chain.from_iterable(prepared_examples(each, CleanSettings(), quotes=True) for each in self.readings)
         for example in tqdm(examples, "Reading the training file", unit=" pairs", delay=2, leave=False):
             if example.post and example.response and _bare(example.post) not in held_out:

@@ -72,11 +72,13 @@ def with_headline(settings: ReportSettings, metrics: dict[str, Metric], asked: b
 
 
 def make_scorer(
-    language: Language, settings: ScoreSettings, saved: Path | None, training: Training | None, responses: list[str]
-) -> "Scorer":
-    """The training responses are added to `responses`, for the controls, so that the file is read once."""
+    language: Language, settings: ScoreSettings, saved: Path | None, training: Training | None
+) -> tuple["Scorer", list[str]]:
+    """With the training responses, which the controls draw on, so that the file is read once."""
     from cueword.evaluation.appropriateness.adaptation import adapt  # which imports torch
     from cueword.evaluation.appropriateness.scorer import Scorer, pretrained
+
+    responses: list[str] = []
 
     def examples(training: Training) -> Iterator[Example]:
         for example in training.examples():
@@ -84,7 +86,7 @@ def make_scorer(
             yield example
 
     if training:
-        return adapt(examples(training), language, settings.appropriateness, settings.runtime)
+        return adapt(examples(training), language, settings.appropriateness, settings.runtime), responses
     if saved:
-        return Scorer.load(saved, settings.appropriateness)
-    return pretrained(language, settings.appropriateness, settings.runtime)
+        return Scorer.load(saved, settings.appropriateness), []
+    return pretrained(language, settings.appropriateness, settings.runtime), []

@@ -1,7 +1,6 @@
 """Compares responses that were made anywhere. It needs no workspace, and trains no generator."""
 
 import json
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -9,31 +8,27 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from cueword.core.errors import CuewordError, note, suggestion
-from cueword.core.settings import Language, validate
-from cueword.corpus.given_posts import read_posts
-from cueword.corpus.language import NAMES, Sample
-from cueword.evaluation.appropriateness.settings import read_description
+from cueword.core.errors import CuewordError
+from cueword.core.registry import use_plugins
+from cueword.core.settings import Language
+from cueword.corpus.language import NAMES
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics.appropriateness import Appropriateness
 from cueword.evaluation.outcome import evaluate
 from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.ratings.agreement import agreement
-from cueword.evaluation.ratings.faults import describe
-from cueword.evaluation.ratings.imported import read_ratings
-from cueword.evaluation.ratings.matching import Matched, match_ratings
 from cueword.evaluation.reports import signature_file
-from cueword.evaluation.runs import NO_BEAM, Evaluation, Run
+from cueword.evaluation.runs import NO_BEAM, Run
 from cueword.evaluation.scores import ScoreStore
 from cueword.report.examples import first_cases
 from cueword.report.page import Report
 from cueword.report.results import Scores
 from cueword.scoring.folder import REPORTS, SCORER, Folder, to_tsv
-from cueword.scoring.inputs import Answers, Training, check_names, in_rows, note_doubts, read_systems, sample_of
-from cueword.scoring.metrics import LEADING, choose_metrics, make_scorer, with_headline
-from cueword.scoring.settings import ScoreSettings
+from cueword.scoring.inputs import Answers
+from cueword.scoring.metrics import LEADING, make_scorer
+from cueword.scoring.task import InputFiles, Task, read_task, say
 from cueword.scoring.terminal import to_terminal
-from cueword.text.segmenter import SegmentSettings, save_segmenter
+from cueword.text.segmenter import save_segmenter
 
 File = str | PathLike[str]
 Files = File | Sequence[File]
@@ -65,108 +60,66 @@ def score(
     baseline: str | None = None,
     language: Language | None = None,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
+    plugins: File | None = None,
 ) -> Result:
     """Each system is a file of responses to the posts of `test`, or a list of them. See docs/score.md."""
     if not isinstance(systems, Mapping):
         raise CuewordError('systems must be a dict, such as {"mine": "responses.txt"}')
-    check_names(list(systems))
-    chosen, asked = (
-        _settings(settings or {}, baseline, list(systems)),
-        [metrics] if isinstance(metrics, str) else metrics,
-    )
     sources = {name: Path(each) if isinstance(each, str | PathLike) else list(each) for name, each in systems.items()}
-    tests, trains, tables, saved = _paths(test), _paths(train), _paths(ratings), _paths(scorer or ())
-    if not tests or (trains and saved):
-        raise CuewordError("give --train to adapt a scorer, or --scorer to use one" if tests else "give a test file")
+    files = InputFiles(_paths(test), sources, _paths(train), _paths(ratings), None if scorer is None else Path(scorer))
+    asked = [metrics] if isinstance(metrics, str) else metrics
+    use_plugins(None if plugins is None else Path(plugins))
+    try:
+        with plugin_errors(), TemporaryDirectory(prefix="cueword-") as scratch:
+            task = read_task(files, asked, baseline, language, settings or {}, Path(scratch))
+            if folder := None if out is None else Folder(Path(out), files.all):
+                folder.claim(
+                    [*REPORTS, *(f"scores/{name}.tsv" for name in systems), *([SCORER] if files.train else [])]
+                )
+            return _carry_out(task, folder)
+    finally:
+        use_plugins(None)
 
-    posts = read_posts(tests, chosen.corpus)
-    _say(f"{posts.reading}; {len(posts.held_out.ids):,} posts")
-    given = read_systems(sources, posts)
-    for name, found in given.items():
-        _say(f"{name}: {found.describe()}")
-    note_doubts(test_set := posts.held_out, given)
-    sample = sample_of(
-        text for row in zip(test_set.posts, test_set.references, strict=True) for text in (row[0], *row[1])
-    )
-    language = _language(sample, language, saved)
-    used = choose_metrics(asked, chosen, language, any(test_set.references))
-    shown = with_headline(chosen.report, used, bool(asked))
-    if (trains or saved) and LEADING not in used:
-        raise CuewordError(f"--train and --scorer are for the metric {LEADING}, which was not asked for")
-    training = Training.checked(trains, test_set, language, chosen.corpus) if trains else None
-    answers = in_rows(test_set, given)
 
-    with TemporaryDirectory(prefix="cueword-") as scratch, plugin_errors():
-        evaluation = Evaluation(Path(scratch), "test", answers.test, answers.outputs, runtime=chosen.runtime)
-        ids = {name: test_set.ids[place] for name, place in posts.places.items()} or {
-            each: each for each in test_set.ids
-        }
-        rated = _ratings(tables, chosen, evaluation, ids)
-        files = [each for each in sources.values() if isinstance(each, Path)]
-        if folder := None if out is None else Folder(Path(out), [*tests, *trains, *tables, *saved, *files]):
-            folder.claim([*REPORTS, *(f"scores/{name}.tsv" for name in systems), *([SCORER] if trains else [])])
+def _carry_out(task: Task, folder: Folder | None) -> Result:
+    evaluation, tests = task.evaluation, task.settings.significance
+    metrics, training = _load_models(task, folder)
+    store = ScoreStore(evaluation.data / "scores", evaluation, metrics.values(), training)
+    outcome = evaluate(evaluation, metrics, store, tests)
+    agreed = agreement(task.rated, metrics, store, tests) if task.rated else None
+    each = _each_response(task.answers, metrics, store)
 
-        _say(f"Scoring as {NAMES[language]}")
-        for metric in used.values():
-            if not isinstance(metric, Appropriateness):
-                metric.prepare()
-        cutting = SegmentSettings("characters") if sample.unspaced_script else SegmentSettings()
-        cutting = cutting if chosen.segment == SegmentSettings() else chosen.segment
-        save_segmenter(cutting, Path(), evaluation.data / "segmenter", language)
-        pool: list[str] = []
-        if LEADING in used:
-            _say("Adapting the scorer" if training else "Loading the scorer")
-            used[LEADING] = Appropriateness(
-                made := make_scorer(language, chosen, next(iter(saved), None), training, pool)
-            )
-            if folder and training:
-                made.save(folder.own(SCORER))
-        store = ScoreStore(evaluation.data / "scores", evaluation, used.values(), pool)
-        outcome = evaluate(evaluation, used, store, chosen.significance)
-        agreed = agreement(rated, used, store, chosen.significance) if tables else None
-        each = _each_response(answers, used, store)
-
-    scores = Scores(list(answers.outputs), outcome.described, outcome.values, outcome.tests, agreement=agreed)
-    report = Report.of(evaluation, scores, shown)
-    values = {name: beams[NO_BEAM] for name, beams in outcome.values.items()}
-    tested = outcome.tests | {"scores": {name: beams[NO_BEAM] for name, beams in outcome.tests["scores"].items()}}
+    scores = Scores(list(evaluation.outputs), outcome.described, outcome.values, outcome.tests, agreement=agreed)
+    report = Report.of(evaluation, scores, task.settings.report)
+    values, tested = _without_beams(outcome.values), outcome.tests | {"scores": _without_beams(outcome.tests["scores"])}
     if folder:
-        signature = signature_file(outcome.described, outcome.controls, outcome.origins) | {"language": language}
+        signature = signature_file(outcome.described, outcome.controls, outcome.origins) | {"language": task.language}
         stored = {"metrics": values, "significance": tested, "signature": signature, "agreement": agreed}
         texts = {f"{name}.json": json.dumps(x, indent=2, ensure_ascii=False) + "\n" for name, x in stored.items() if x}
-        texts |= {f"scores/{name}.tsv": _score_table(answers, name, own) for name, own in each.items()}
-        page = report.page(first_cases(evaluation, shown.examples), [])
+        texts |= {f"scores/{name}.tsv": _score_table(task.answers, name, own) for name, own in each.items()}
+        page = report.page(first_cases(evaluation, report.settings.examples), [])
         folder.write(texts | {"summary.md": report.summary(), "index.html": page})
     return Result(values, tested, agreed, each, to_terminal(report))
 
 
-def _settings(given: Mapping[str, Mapping[str, Any]], baseline: str | None, names: list[str]) -> ScoreSettings:
-    """The baseline is the first system, unless another is named."""
-    tests = {"baseline": names[0], **given.get("significance", {})} | ({"baseline": baseline} if baseline else {})
-    settings = ScoreSettings.of({**given, "significance": tests})
-    if (baseline := settings.significance.baseline) not in names:
-        raise CuewordError(f"the baseline {baseline} is not among the systems{suggestion(baseline, names)}")
-    return settings
+def _load_models(task: Task, folder: Folder | None) -> tuple[dict[str, Metric], list[str]]:
+    """The metrics, ready to measure, and the training responses. Downloads come first, since they may fail."""
+    say(f"Scoring as {NAMES[task.language]}")
+    for name, metric in task.metrics.items():
+        if name != LEADING:
+            metric.prepare()
+    save_segmenter(task.settings.segment, Path(), task.evaluation.data / "segmenter", task.language)
+    if LEADING not in task.metrics:
+        return task.metrics, []
+    say("Adapting the scorer" if task.training else "Loading the scorer")
+    scorer, responses = make_scorer(task.language, task.settings, task.scorer, task.training)
+    if folder and task.training:
+        scorer.save(folder.own(SCORER))
+    return task.metrics | {LEADING: Appropriateness(scorer)}, responses
 
 
-def _language(sample: Sample, named: Language | None, saved: Sequence[Path]) -> Language:
-    """A saved scorer settles only what the text leaves in doubt."""
-    language: Language = validate(named or sample.language, Language, "language")  # type: ignore[arg-type]
-    for folder in saved:
-        own = read_description(folder).language
-        if own != language and (named or "zh" in (own, language)):
-            raise CuewordError(f"the scorer in {folder} is for {NAMES[own]} text, and this is {NAMES[language]}")
-        return own
-    return language
-
-
-def _ratings(tables: Sequence[Path], settings: ScoreSettings, evaluation: Evaluation, ids: dict[str, str]) -> Matched:
-    rated = match_ratings(read_ratings(tables, settings.ratings.columns), evaluation, ids)
-    if tables and not rated.ratings:
-        raise CuewordError("\n  ".join(["no rating is of a scored response:", *map(describe, rated.faults)]))
-    for fault in rated.faults:
-        note(describe(fault))
-    return rated
+def _without_beams(systems: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: beams[NO_BEAM] for name, beams in systems.items()}
 
 
 def _each_response(answers: Answers, metrics: Mapping[str, Metric], store: ScoreStore) -> dict[str, dict[str, Any]]:
@@ -185,7 +138,3 @@ def _score_table(answers: Answers, system: str, scores: Mapping[str, list[float]
 
 def _paths(given: Files) -> list[Path]:
     return [Path(given)] if isinstance(given, str | PathLike) else list(map(Path, given))
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

@@ -41,8 +41,7 @@ def metrics_in_use() -> dict[str, Metric]:
 def read_rated(evaluation: Evaluation) -> Matched:
     """All that people have said of today's responses, on sheets and in imported tables."""
     rows = [ImportedRating(**row) for row in read_json(evaluation.data / "rated/imported.json")["rows"]]
-    posts = GivenPosts.of_split(evaluation.test)
-    ids = {name: evaluation.test.ids[place] for name, place in posts.places.items()}
+    ids = {name: evaluation.test.ids[place] for name, place in GivenPosts.of_split(evaluation.test).places.items()}
     sheets = read_table(evaluation.data / "rated/ratings.parquet").to_pylist()
     return match_ratings(rows, evaluation, ids, match_sheets(sheets, evaluation))
 

@@ -14,6 +14,7 @@ from cueword.core.files import checksums, read_json, write_text
 from cueword.evaluation.ratings.keys import read_keys
 from cueword.report.diff import to_markdown
 from cueword.workspace.diff import diff
+from cueword.workspace.metrics import read_runs
 from stages import ratings
 from tests.evaluation.ratings.raters import fill, rows_of, save_csv
 from tests.evaluation.synthetic import DULL, run_metrics, systems_of, write_inputs, write_params
@@ -125,3 +126,24 @@ def test_it_needs_responses(repository):
     write_params(Path(), systems={"s2sa": {"model": "m"}})
     with pytest.raises(CuewordError, match="run `dvc repro` first"):
         annotate()
+
+
+def test_a_table_of_ratings_is_collected_and_correlated_beside_the_sheets(repository, capsys):
+    train(s2sa=0.3, cwdsv=0.8)
+    annotate()
+    fill(SHEETS / "a-1.xlsx", by_dullness)
+    evaluation = read_runs()
+    said = {pair for texts in evaluation.responses.values() for pair in zip(evaluation.test.posts, texts, strict=True)}
+    rows = [f"{post}\t{text}\t{len(text)}" for post, text in [*sorted(said), ("别的", "好")]]
+    write_text(Path("crowd.tsv"), "\n".join(["post\tresponse\tscore", *rows]))
+    assert f"{len(rows)} rows in {SHEETS}/crowd." in annotate("--collect", "crowd.tsv")
+    assert list(SHEETS.glob("crowd.*.tsv.dvc"))
+    score()
+
+    found = read_json(Path("reports/agreement.json"))
+    assert list(found["questions"]) == ["sensibleness", "specificity", "rating"]
+    assert found["questions"]["rating"]["responses"] == len(said)
+    assert found["questions"]["rating"]["metrics"]["mean_length"]["spearman"]["value"] == 1
+    assert found["questions"]["specificity"]["posts"] == 30
+    assert f"line {len(rows) + 1}: 1 rated row is left out" in capsys.readouterr().err
+    assert Path("reports/agreement.json").read_bytes().isascii()  # git holds it

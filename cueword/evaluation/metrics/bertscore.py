@@ -48,4 +48,6 @@ def _all_layers(evaluation: Evaluation, settings: BertSettings) -> Array:
     source = BertSource(folder.absolute(), bert_identity(settings, folder), settings.layers, runtime.device, threads)
     references = [texts or [""] for texts in evaluation.test.references]
     with executor(runtime) if runtime.scheduler else nullcontext(map) as execute:
-        return bert_scores(source, list(evaluation.responses.values()), references, execute)
+        return bert_scores(
+            source, list(evaluation.responses.values()), references, execute, evaluation.test.all_references
+        )

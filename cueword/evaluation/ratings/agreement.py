@@ -25,17 +25,20 @@ def agreement(
     evaluation, questions = store.controls.evaluation, {}
     automatic = {name: metric for name, metric in metrics.items() if metric.group != HUMAN and rated.ratings}
     scores = {name: _by_response(evaluation, store.each(metric)) for name, metric in automatic.items()}
+    test = evaluation.test  # a dialogue is known by its first turn
+    dialogues = {key: (*turns, post)[0] for key, turns, post in zip(test.ids, test.contexts, test.posts, strict=True)}
     for question, given in _with_mean(rated.ratings).items():
         people = {said: round(fmean(values), 10) for said, values in given.items()}  # so that equal means tie
-        found = {name: _correlate(own, people, settings) for name, own in scores.items() if own}
+        found = {name: _correlate(own, people, dialogues, settings) for name, own in scores.items() if own}
         ratings = [value for values in given.values() for value in values]
         questions[question] = {
             "responses": len(people),
             "posts": len({post for post, _ in people}),
+            "dialogues": len({dialogues[post] for post, _ in people}),
             "ratings": len(ratings),
             "range": [rounded(min(ratings)), rounded(max(ratings))],
             "metrics": found,
-            "systems": _by_system(evaluation, people, settings),
+            "systems": _by_system(evaluation, people, dialogues, settings),
         }
     return {
         "format_version": FORMAT_VERSION,
@@ -65,14 +68,21 @@ def _by_response(evaluation: Evaluation, scores: Mapping[Any, Array]) -> dict[Sa
     }
 
 
-def _correlate(scores: Mapping[Said, float], people: Mapping[Said, float], settings: SignificanceSettings) -> Result:
+def _correlate(
+    scores: Mapping[Said, float],
+    people: Mapping[Said, float],
+    dialogues: Mapping[str, str],
+    settings: SignificanceSettings,
+) -> Result:
     shared = sorted(scores.keys() & people.keys())
     sides = (np.array([side[said] for said in shared], float) for side in (scores, people))
-    found = correlations(*sides, np.array([post for post, _ in shared], str), settings.alpha, settings.seed)
+    found = correlations(*sides, [dialogues[post] for post, _ in shared], settings.alpha, settings.seed)
     return {"responses": len(shared)} | {kind: _interval(*numbers) for kind, numbers in found.items()}
 
 
-def _by_system(evaluation: Evaluation, people: Mapping[Said, float], settings: SignificanceSettings) -> Result:
+def _by_system(
+    evaluation: Evaluation, people: Mapping[Said, float], dialogues: Mapping[str, str], settings: SignificanceSettings
+) -> Result:
     """Each system's mean rating over posts, from the run of it that has the most rated."""
     found: Result = {}
     for run, texts in evaluation.responses.items():
@@ -81,7 +91,7 @@ def _by_system(evaluation: Evaluation, people: Mapping[Said, float], settings: S
             if said in people:
                 by_post.setdefault(said[0], []).append(people[said])
         if len(by_post) > found.get(run.system, {}).get("posts", 0):
-            mean = Mean(np.array(list(map(fmean, by_post.values()))))
+            mean = Mean(np.array(list(map(fmean, by_post.values())))).by_dialogue(map(dialogues.get, by_post))
             interval = mean.interval(settings.draws(len(by_post)), settings.alpha)
             found[run.system] = {"posts": len(by_post)} | _interval(mean.value, *interval)
     return found

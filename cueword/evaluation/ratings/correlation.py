@@ -1,21 +1,22 @@
-"""Correlations with intervals. Posts are resampled, since the responses to one post are not independent."""
+"""Correlations with intervals. Whole dialogues are resampled, since the responses in one are not independent."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from cueword.evaluation.estimators import Array, Draws
 
-LEAST_POSTS = 10  # with fewer, a bootstrap interval means little
+LEAST_DIALOGUES = 10  # with fewer, a bootstrap interval means little
 RESAMPLES = 2000
 
 
 def correlations(
-    first: Array, second: Array, posts: NDArray[np.str_], alpha: float, seed: int
+    first: Array, second: Array, dialogues: Sequence[str], alpha: float, seed: int
 ) -> dict[str, tuple[float, float, float]]:
-    """Spearman's and Pearson's, each with its low and high end. Empty where a side is constant, or posts are few."""
-    names, owners = np.unique(posts, return_inverse=True)
-    if len(names) < LEAST_POSTS or not (np.ptp(first) and np.ptp(second)):
+    """Spearman's and Pearson's, each with its low and high end. Empty where a side is constant, or dialogues few."""
+    names, owners = np.unique(np.array(dialogues, object), return_inverse=True)
+    if len(names) < LEAST_DIALOGUES or not (np.ptp(first) and np.ptp(second)):
         return {}
     blocks = [np.ones((1, len(names))), *Draws(len(names), RESAMPLES, seed).bootstrap]
     found: dict[str, list[Array]] = {"spearman": [], "pearson": []}

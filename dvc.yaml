@@ -67,7 +67,7 @@ stages:
   scorer:
     desc: Adapt the scorer of appropriateness to the training split, less data/extra
     cmd: python -m stages.scorer
-    deps: [data/stamps/scorer.json, data/pairs/own.sha256]
+    deps: [data/stamps/scorer.json, data/answers.checked, data/pairs/own.sha256]
     params: [language, appropriateness]
     outs: [data/scorer]
 

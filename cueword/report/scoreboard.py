@@ -22,6 +22,11 @@ class Cell:
         return float(self.score["value"])
 
     @property
+    def merit(self) -> float:
+        """More is better."""
+        return -self.value if self.metric.better == "lower" else self.value
+
+    @property
     def doubt(self) -> str | None:
         """Why the seeds leave its difference from the baseline open."""
         return self.score.get("doubt")
@@ -67,6 +72,9 @@ class Table:
         """By beam."""
         cells = ((beam, cell) for beam, systems in self.rows.items() for cell in systems.get(system, ()))
         return {beam: cell for beam, cell in cells if cell and cell.name == metric}
+
+    def controls_on(self, metric: str) -> dict[str, Cell]:
+        return {name: cell for name, cells in self.controls.items() for cell in cells if cell and cell.name == metric}
 
     def place(self, cell: Cell, part: str) -> str:
         """Where a difference lies on its column's axis, which has zero in the middle."""

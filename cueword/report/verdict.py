@@ -21,7 +21,7 @@ def judge(headline: Table, scores: Scores) -> Verdict:
     """It is led by the first metric of a response's quality that may decide. Variety alone ranks nothing."""
     of_quality = [name for name, metric in headline.metrics.items() if metric.standing != "exempt"]
     lead = next((name for name in of_quality or headline.metrics if name not in headline.aside), None)
-    findings = {system: found for system in scores.systems if (found := _findings(headline, system, lead))}
+    findings = {system: found for system in scores.systems if (found := _findings(headline, scores, system, lead))}
     cautions = [*_doubts(headline), *_standings(headline, scores)]
     if len(scores.systems) == 1:
         conclusion = "There is one system, so there is nothing to compare."
@@ -54,35 +54,42 @@ def _conclusion(headline: Table, scores: Scores, lead: str) -> str:
 
 def _distance(headline: Table, scores: Scores, lead: str) -> str:
     """Where the systems stand between the controls and the person."""
-    metric, column = headline.metrics[lead], list(headline.metrics).index(lead)
-    sign = 1 if metric.better == "higher" else -1
+    metric = headline.metrics[lead]
     runs = [(cell, system, beam) for system in scores.systems for beam, cell in headline.of(system, lead).items()]
-    runs.sort(key=lambda run: -sign * run[0].value)
-    best, system, beam = runs[0]
-    controls = {name: cell for name, cells in headline.controls.items() if (cell := cells[column])}
+    best, system, beam = max(runs, key=lambda run: run[0].merit)
+    controls = headline.controls_on(lead)
     person = controls.pop(scores.person, None)
     rivals = {"a person's reply": person} if person else {}
     if controls:
-        name = max(controls, key=lambda name: sign * controls[name].value)
+        name = max(controls, key=lambda name: controls[name].merit)
         rivals[f"the best non-answer, {name}"] = controls[name]
 
     def gap(other: Cell) -> str:
-        lead = best.value - other.value
-        return f"{shown(metric, abs(lead))} {'above' if lead > 0 else 'below'}" if lead else "level with"
+        size = best.value - other.value
+        return f"{shown(metric, abs(size))} {'above' if size > 0 else 'below'}" if size else "level with"
 
     # Too few posts name no leader, since that would be read as a win.
     who = "" if scores.too_small and len(scores.systems) > 1 else f" ({system}{f' at beam {beam}' if beam else ''})"
-    sentence = f"The {'highest' if sign > 0 else 'lowest'} {metric.label} of a system is {best.show('value')}{who}"
+    end = "highest" if metric.better == "higher" else "lowest"
+    sentence = f"The {end} {metric.label} of a system is {best.show('value')}{who}"
     gaps = " and ".join(f"{gap(cell)} {name} ({cell.show('value')})" for name, cell in rivals.items())
     return f"{sentence}: {gaps}." if gaps else f"{sentence}."
 
 
-def _findings(headline: Table, system: str, lead: str | None) -> list[str]:
+def _findings(headline: Table, scores: Scores, system: str, lead: str | None) -> list[str]:
     findings = []
     for outcome in ("better", "worse"):
         if found := "; ".join(_differences(headline, system, headline.metrics, outcome)):
             findings.append(f"{outcome.capitalize()} on {found}.")
-    return findings + [f"Not established: {each}." for each in _differences(headline, system, [lead] if lead else [])]
+    if not lead:
+        return findings
+    own, controls = headline.of(system, lead).values(), headline.controls_on(lead)
+    controls.pop(scores.person, None)
+    if any(cell.outcome == "better" for cell in own):  # to beat the baseline is not yet to be good
+        best, label = max(cell.merit for cell in own), headline.metrics[lead].label
+        if unbeaten := [name for name, cell in controls.items() if cell.merit >= best]:
+            findings.append(f"But on {label} it does not beat every non-answer ({', '.join(unbeaten)}).")
+    return findings + [f"Not established: {each}." for each in _differences(headline, system, [lead])]
 
 
 def _differences(headline: Table, system: str, metrics: Iterable[str], outcome: str | None = None) -> Iterable[str]:
@@ -100,21 +107,19 @@ def _doubts(headline: Table) -> list[str]:
 
 
 def _standings(headline: Table, scores: Scores) -> list[str]:
-    alike: dict[tuple[str, bool], list[str]] = {}
+    cautions, names = [], scores.controls.get("names", {})
+    unchecked: dict[tuple[str, bool], list[str]] = {}
     for name, metric in headline.metrics.items():
         if metric.standing == "failed":
-            reason = f"a person's reply is not put above the controls ({', '.join(metric.fails)})"
+            controls = " or ".join(names[kind] for kind in metric.fails)
+            cautions.append(f"{metric.label} decides nothing: it does not put a person's reply above {controls}.")
         elif metric.standing == "unchecked":
-            reason = f"unchecked against the controls, as {why_unchecked(scores, name)}"
-        else:
-            continue
-        alike.setdefault((reason, name in headline.aside), []).append(metric.label)
-    return [
-        f"No verdict rests on {' or '.join(labels)}: {reason}."
-        if aside
-        else f"Read {' and '.join(labels)} with care: {reason}."
-        for (reason, aside), labels in alike.items()
-    ]
+            unchecked.setdefault((why_unchecked(scores, name), name in headline.aside), []).append(metric.label)
+    for (reason, aside), labels in unchecked.items():
+        subject, them = (f"{labels[0]} is", "it") if len(labels) == 1 else (f"{' and '.join(labels)} are", "them")
+        advice = f"No verdict rests on {them}" if aside else f"Read {them} with care"
+        cautions.append(f"{subject} unchecked against the controls, as {reason}. {advice}.")
+    return cautions
 
 
 def _resolution(headline: Table, lead: str) -> list[str]:

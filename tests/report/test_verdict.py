@@ -54,7 +54,7 @@ def test_a_metric_that_failed_decides_nothing_even_as_the_first_of_the_headline(
     overlap = column(page, "Overlap")
     assert overlap[""] == "Overlap fails the controls" and overlap["parrot"] == overlap["echo"] == "8.000 8.000–8.000"
     assert "human" in column(page, "Sense") and overlap.get("human", "–") == "–"
-    assert "No verdict rests on Overlap" in summary.text_content()
+    assert "Overlap decides nothing: it does not put a person's reply above echo or scrambled" in summary.text_content()
     assert texts(summary, "//tr[td/code='parrot']/td[3]") == ["8.000 (8.000–8.000)"]
     assert texts(summary, "//tr[td/code='human']/td")[1:] == ["human (control)", "–", "1.000 (1.000–1.000)"]
 
@@ -94,7 +94,8 @@ def test_an_unchecked_metric_that_stands_alone_decides_with_a_warning(read):
     verdict, *_ = read(("overlap",), several=0)
     assert verdict.conclusions[0] == "2 systems are better than the baseline on Overlap."
     assert "level with the best non-answer, echo" in verdict.conclusions[1]
-    assert verdict.cautions[0].startswith("Read Overlap with care: unchecked")
+    assert verdict.findings["parrot"][1] == "But on Overlap it does not beat every non-answer (echo)."
+    assert verdict.cautions[0].startswith("Overlap is unchecked") and "with care" in verdict.cautions[0]
 
 
 def test_with_one_seed_only_a_system_of_the_baselines_weights_gets_a_verdict(read):

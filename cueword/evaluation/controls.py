@@ -32,9 +32,9 @@ class Controls:
 
     @cached_property
     def runs(self) -> dict[str, Run]:
-        """By kind. A system keeps its name, so a control gives way to it; in any case, since each has a file."""
-        taken = {system.casefold() for system in self.evaluation.systems}
-        return {kind: Run(_free_name(kind, taken)) for kind in KINDS if kind in self.responses}
+        """By kind."""
+        names = control_names(self.evaluation.systems)
+        return {kind: Run(name) for kind, name in names.items() if kind in self.responses}
 
     @cached_property
     def responses(self) -> dict[str, list[str]]:
@@ -111,6 +111,12 @@ class Controls:
 
         references = [[test.references[row][place] for place in kept] for row, kept in self._others.items()]
         return HeldOut(rows(test.ids), rows(test.contexts), rows(test.posts), references)
+
+
+def control_names(systems: Iterable[str]) -> dict[str, str]:
+    """By kind. A system keeps its name, and a control gives way. Case is ignored, since each name is also a file's."""
+    taken = {system.casefold() for system in systems}
+    return {kind: _free_name(kind, taken) for kind in KINDS}
 
 
 def _free_name(kind: str, taken: Collection[str]) -> str:

@@ -56,8 +56,12 @@ class ScoreStore:
 
     def each(self, metric: Metric) -> dict[Run, Array]:
         """Each response's score in the order of the posts, for the runs that have one. NaN where it is left out."""
-        found = self.read(metric).items() if metric.tested else ()
-        return {run: values for run, columns in found if (values := metric.each(pd.DataFrame(columns))) is not None}
+        each, length = {}, len(self._names.posts)
+        for apart, rows in ((True, self.controls.rows_apart), (False, range(length))) if metric.tested else ():
+            for run, columns in self.read(metric, apart).items():  # whole scores replace those apart
+                if (values := metric.each(pd.DataFrame(columns))) is not None:
+                    each[run] = pd.Series(values, rows).reindex(range(length)).to_numpy(np.float64)
+        return each
 
     def table(self, run: Run, statistics: Iterable[Columns]) -> pd.DataFrame:
         """In the order of the posts' pseudonyms."""

@@ -12,6 +12,7 @@ from cueword.core.errors import CuewordError
 from cueword.core.registry import use_plugins
 from cueword.core.settings import Language
 from cueword.corpus.language import NAMES
+from cueword.evaluation.controls import control_names
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics.appropriateness import Appropriateness
 from cueword.evaluation.outcome import evaluate
@@ -73,9 +74,8 @@ def score(
         with plugin_errors(), TemporaryDirectory(prefix="cueword-") as scratch:
             task = read_task(files, asked, baseline, language, settings or {}, Path(scratch))
             if folder := None if out is None else Folder(Path(out), files.all):
-                folder.claim(
-                    [*REPORTS, *(f"scores/{name}.tsv" for name in systems), *([SCORER] if files.train else [])]
-                )
+                tables = [f"scores/{name}.tsv" for name in (*systems, *control_names(systems).values())]
+                folder.claim([*REPORTS, *tables, *([SCORER] if files.train else [])])
             return _carry_out(task, folder)
     finally:
         use_plugins(None)
@@ -87,7 +87,9 @@ def _carry_out(task: Task, folder: Folder | None) -> Result:
     store = ScoreStore(evaluation.data / "scores", evaluation, metrics.values(), training)
     outcome = evaluate(evaluation, metrics, store, tests)
     agreed = agreement(task.rated, metrics, store, tests) if task.rated else None
-    each = _each_response(task.answers, metrics, store)
+    lines = task.answers.lines | dict.fromkeys(outcome.controls, task.answers.lines[tests.baseline])
+    answers = Answers(task.answers.test, store.controls.all.outputs, lines)
+    each = _each_response(answers, metrics, store)
 
     scores = Scores(list(evaluation.outputs), outcome.described, outcome.values, outcome.tests, agreement=agreed)
     report = Report.of(evaluation, scores, task.settings.report)
@@ -96,7 +98,7 @@ def _carry_out(task: Task, folder: Folder | None) -> Result:
         signature = signature_file(outcome.described, outcome.controls, outcome.origins) | {"language": task.language}
         stored = {"metrics": values, "significance": tested, "signature": signature, "agreement": agreed}
         texts = {f"{name}.json": json.dumps(x, indent=2, ensure_ascii=False) + "\n" for name, x in stored.items() if x}
-        texts |= {f"scores/{name}.tsv": _score_table(task.answers, name, own) for name, own in each.items()}
+        texts |= {f"scores/{name}.tsv": _score_table(answers, name, own) for name, own in each.items()}
         page = report.page(first_cases(evaluation, report.settings.examples), [])
         folder.write(texts | {"summary.md": report.summary(), "index.html": page})
     return Result(values, tested, agreed, each, to_terminal(report))

@@ -17,6 +17,7 @@ import cueword
 from cueword.cli.main import app
 from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, read_json, write_text
+from cueword.evaluation.controls import KINDS
 from tests.chat_server import chat_server
 from tests.evaluation.synthetic import write_tiny_bert
 from tests.tiny_project import corpus_text, run
@@ -54,6 +55,16 @@ def command(*arguments, metrics=QUICK):
 def rows(path):
     with Path(path).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t"))
+
+
+def test_each_control_has_a_table_in_which_the_person_is_scored_against_the_other_reference():
+    lines("two.tsv", [f"{POSTS[0]}\t{REFERENCES[0]}", f"{POSTS[1]}\t{REFERENCES[1]}", f"{POSTS[1]}\t{GOOD[1]}"])
+    cueword.score("two.tsv", {"random": POSTS[:2]}, out="out", metrics=["chrf", "mean_length"], settings=FEW)
+    assert rows("out/scores/echo.tsv") == rows("out/scores/random.tsv") != rows("out/scores/control_random.tsv")
+    alone, person = rows("out/scores/human.tsv")
+    assert (alone["response"], alone["chrf"], alone["mean_length"]) == (REFERENCES[0], "", "7")
+    others = list({REFERENCES[1], GOOD[1]} - {person["response"]})
+    assert float(person["chrf"]) == pytest.approx(sacrebleu.sentence_chrf(person["response"], others).score / 100, 1e-5)
 
 
 def test_the_scores_are_sacrebleus_and_the_table_shows_intervals_tests_and_controls():
@@ -146,7 +157,7 @@ def test_a_folder_keeps_its_other_files_and_loses_only_what_an_earlier_run_left(
     lines("scores/c.tsv", ["edited"])
     command("--test=test.tsv", "a=bad.txt", "--out=.", metrics=["mean_length"])
     assert before.items() <= checksums(Path()).items()
-    assert sorted(checksums(Path("scores"))) == ["a.tsv", "c.tsv", "notes.txt"]
+    assert set(checksums(Path("scores"))) == {"a.tsv", "c.tsv", "notes.txt", *(f"{kind}.tsv" for kind in KINDS)}
     assert [row["response"] for row in rows("scores/a.tsv")] == BAD
 
     lines("site/index.html", ["mine"])

@@ -47,9 +47,8 @@ def _conclusion(headline: Table, scores: Scores, lead: str) -> str:
     def are(systems: list[str]) -> str:
         return f"{systems[0]} is" if len(systems) == 1 else f"{len(systems)} systems are"
 
-    if better and worse:
-        return f"{are(better)} better than {against}, and {are(worse)} worse."
-    return f"{are(better or worse)} {'better' if better else 'worse'} than {against}."
+    subject = are(better) if better else "No system is shown to be"
+    return f"{subject} better than {against}{f', and {are(worse)} worse' if worse else ''}."
 
 
 def _distance(headline: Table, scores: Scores, lead: str) -> str:

@@ -100,7 +100,7 @@ def test_an_unchecked_metric_that_stands_alone_decides_with_a_warning(read):
 
 def test_with_one_seed_only_a_system_of_the_baselines_weights_gets_a_verdict(read):
     verdict, page, summary = read(("sense",), weights={"base": "a", "good": "b", "parrot": "a"})
-    assert verdict.conclusions[0] == "parrot is worse than the baseline on Sense."
+    assert verdict.conclusions[0] == "No system is shown to be better than the baseline on Sense, and parrot is worse."
     assert verdict.findings["good"] == ["Not established: Sense (+0.500)."]
     assert all("training.seeds" in each.text_content() for each in (page, summary))
     assert not page.xpath("//td[@class='better']") and "✓" not in "".join(texts(summary, "//td"))

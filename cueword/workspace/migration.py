@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from cueword.core.errors import CuewordError
+from cueword.core.files import read_json
 from cueword.core.settings import PARAMS, read_params
+from cueword.evaluation.bert_model import BertSettings
 from cueword.workspace.editing import as_text, load_editable
 from cueword.workspace.lineup import respelt
 from cueword.workspace.template import TEMPLATE
@@ -60,6 +63,8 @@ def _from_format_1(text: str) -> str:
     for after_new_key in {"runtime", "cost", "bertscore"} & params.keys() if not params.fa.flow_style() else ():
         params.yaml_set_comment_before_after_key(after_new_key, before="\n")
     add(params, "appropriateness", load_editable(default_text.encode())["appropriateness"], before="bertscore")
+    if (bert := BertSettings(str(params["bertscore"].get("model", ""))).folder) and _is_bert(bert):
+        params["appropriateness"]["model"] = params["bertscore"]["model"]  # its user may have no way to download one
     add(params, "bleu", CommentedMap(lowercase=False), before="bertscore")
     add(params, "judge", load_editable(default_text.encode())["judge"], before="significance")
     if isinstance(params.get("ratings"), CommentedMap):
@@ -86,6 +91,10 @@ def _from_format_1(text: str) -> str:
                 for key, new in respelt(entry).items():
                     _rename(entry, key, new)
     return as_text(params)
+
+
+def _is_bert(folder: Path) -> bool:
+    return (config := folder / "config.json").is_file() and read_json(config).get("model_type") == "bert"
 
 
 def _language(params: CommentedMap) -> str:

@@ -183,6 +183,15 @@ def test_seeds_become_lists_but_for_those_of_a_search(tmp_path, monkeypatch):
     assert read_params()["flows"]["seed_key"] == "models.dvs2s.seeds"
 
 
+def test_a_local_bert_folder_serves_the_new_metric_too(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(RELEASED / "params.yaml", PARAMS)
+    edit(PARAMS, "google-bert/bert-base-chinese", "my_bert")
+    write_json(Path("my_bert/config.json"), {"model_type": "bert"})
+    write_text(PARAMS, migrated_params())
+    assert read_params()["appropriateness"]["model"] == "my_bert"
+
+
 def test_entries_that_inherit_keys_keep_their_meaning(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(RELEASED / "params.yaml", PARAMS)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import fingerprint, sha256
-from cueword.core.registry import module_file, plugin_file
+from cueword.core.registry import module_file, plugin_file, plugin_folder
 
 Stamp = dict[str, dict[str, str]]
 
@@ -42,6 +42,7 @@ def stamp(*parts: str) -> Stamp:
         elif module not in code and module not in _BOOKKEEPING and (file := _file(module)):
             code[module], imports = _parse(module, file)
             waiting += [*imports, *_parents(module)]
+            code |= _data_files(file) if top == "plugins" else {}
     versions = {name: _version(name) for name in sorted(libraries - _BYSTANDERS - sys.stdlib_module_names)}
     return {"code": dict(sorted(code.items())), "libraries": {name: at for name, at in versions.items() if at}}
 
@@ -63,6 +64,17 @@ def _parents(module: str) -> list[str]:
     """A plug-in's own packages run when it is imported."""
     parent = module.rpartition(".")[0]
     return [parent] if parent.startswith("plugins.") else []
+
+
+def _data_files(source: Path) -> dict[str, str]:
+    """The other files of plugins/ that a plug-in may open: its code names them or their folder, or shares their stem."""
+    folder = plugin_folder()
+    assert folder
+    others = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and path.suffix != ".py"]
+    others = [path for path in others if not any(part.startswith((".", "__pycache__")) for part in path.parts)]
+    code = repr(_syntax(ast.parse(source.read_bytes()))) if others else ""
+    named = (path for path in others if path.stem == source.stem or any(part in code for part in path.parts))
+    return {f"file:{path.as_posix()}": sha256(folder / path) for path in named}
 
 
 def _parse(module: str, file: Path) -> tuple[str, list[str]]:

@@ -41,7 +41,7 @@ def stage_stamp(name: str, lineup: Lineup | None = None) -> dict[str, Any]:
             return stamp(module, *_layouts())
         case "labels":
             methods = {model: lineup.model_code(model)[0] for model in lineup.used_models}
-            return stamp(module, *methods.values()) | {"methods": methods}
+            return stamp(module, *methods.values()) | {"methods": dict.fromkeys(lineup.models) | methods}
         case "train":
             return _training(key, lineup)
         case "bundle" | "decode":

@@ -7,6 +7,7 @@ import pytest
 
 from cueword.core.files import read_json, write_text
 from cueword.core.stamps import stamp
+from cueword.workspace.stamps import stage_stamp
 from tests.tiny_project import ROOT, editing_params, run
 
 SOURCE = '''"""About."""
@@ -47,6 +48,26 @@ def test_only_a_change_of_meaning_changes_it(plugins, old, new, same):
     before = stamp("plugins.mine")
     write_text(Path("plugins/mine.py"), SOURCE.replace(old, new))
     assert (stamp("plugins.mine") == before) == same
+
+
+@pytest.mark.parametrize(
+    ("file", "counts"),
+    [("词表.txt", True), ("lists/a.txt", True), ("mine.json", True), ("other.txt", False), ("lists/.a.swp", False)],
+)
+def test_a_file_that_a_plug_in_names_is_part_of_it(plugins, file, counts):
+    write_text(Path("plugins/mine.py"), 'FILES = "plugins/词表.txt", "lists"  # not other.txt')
+    write_text(Path("plugins", file), "one")
+    before = stamp("plugins.mine")["code"]
+    write_text(Path("plugins", file), "two")
+    assert (stamp("plugins.mine")["code"] != before) == counts
+
+
+def test_labels_are_made_again_for_a_new_model_that_no_system_uses(plugins):
+    shutil.copy(ROOT / "params.yaml", ".")
+    before = stage_stamp("labels")
+    with editing_params() as params:
+        params["models"]["spare"] = {"method": "s2sa"}
+    assert stage_stamp("labels") != before  # or train@spare would depend on a folder that is not there
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def main(name: str) -> None:
                 summary += check_responses(table, path, post_ids, bundle)
     write_json(DATA / "checks" / f"decode-{name}.json", summary)
     for folder in finished:
-        remove(folder)
+        remove(folder.parent)  # with the shards of stopped runs, which may repeat text that the corpus has lost
 
 
 def decode_seeds(name: str, bundles: dict[int | None, Bundle], draft: Path) -> list[Path]:

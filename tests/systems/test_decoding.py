@@ -6,7 +6,7 @@ import pytest
 
 from cueword.contracts.responses import check_responses
 from cueword.contracts.suite import ContractError
-from cueword.core.files import checksums
+from cueword.core.files import checksums, write_text
 from cueword.core.tables import read_table, write_table
 from cueword.corpus.held_out import read_held_out
 from cueword.systems import decoding
@@ -38,6 +38,12 @@ def test_decoding_cuts_no_text_again(project, monkeypatch):
     monkeypatch.setattr(Segmenter, "__call__", None)
     run_stage(project, "stages.decode cwdsv_base")
     assert checksums(TABLE.parent) == before
+
+
+def test_a_finished_run_leaves_no_shard_of_a_stopped_one(project):
+    write_text(stopped := Path("data/resume/decode/cwdsv_base/other-corpus/beam3/0.parquet"), "deleted text")
+    run_stage(project, "stages.decode cwdsv_base")
+    assert not stopped.exists()
 
 
 def test_bundling_again_gives_the_same_bytes_and_imports_nothing_heavy(project):

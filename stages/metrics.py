@@ -7,9 +7,9 @@ from pathlib import Path
 from cueword.core.errors import note
 from cueword.core.files import publishing_folder, write_json, write_text
 from cueword.core.processes import while_importing
+from cueword.core.registry import plugin_errors
 from cueword.core.settings import load
 from cueword.evaluation.outcome import evaluate
-from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.ratings.agreement import agreement
 from cueword.evaluation.ratings.faults import describe
 from cueword.evaluation.reports import signature_file

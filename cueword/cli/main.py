@@ -17,6 +17,7 @@ from cueword.cli.score import score
 from cueword.cli.serve import serve
 from cueword.cli.upgrade import upgrade
 from cueword.core.errors import plain_errors
+from cueword.core.registry import plugin_errors
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (init, upgrade, configure, pairs, generate, chat, serve, posts, score, diff, annotate):
@@ -40,5 +41,5 @@ def cueword(
 
 
 def main() -> None:
-    with plain_errors():
+    with plain_errors(), plugin_errors():
         app()

@@ -13,7 +13,7 @@ import torch
 from cueword.core.devices import choose_device
 from cueword.core.errors import CuewordError, plain_errors
 from cueword.core.files import read_json, write_text
-from cueword.core.registry import use_plugins
+from cueword.core.registry import plugin_errors, use_plugins
 from cueword.core.resuming import resume_folder
 from cueword.models.storage import load_model
 from cueword.search.openings import usual_openings
@@ -78,7 +78,7 @@ def main() -> None:
     if arguments.max_epochs is not None and arguments.max_epochs < 1:
         parser.error("--max-epochs must be at least 1")
     seconds = arguments.minutes * 60
-    with plain_errors():
+    with plain_errors(), plugin_errors():
         if Path("plugins").is_dir():
             use_plugins(Path("plugins"))
         if arguments.task == "train":

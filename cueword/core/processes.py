@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import TypeVar
 
 from cueword.core.errors import CuewordError
+from cueword.core.registry import naming_plugin_errors
 
 Result = TypeVar("Result")
 
@@ -46,7 +47,7 @@ def while_importing(module: str, work: Callable[[], Result], meanwhile: Callable
         meanwhile()
         return result
     with worker_pool(1) as pool:
-        future = pool.submit(work)
+        future = pool.submit(naming_plugin_errors, work)
         import_module(module)
         meanwhile()
         return future.result()

@@ -3,7 +3,8 @@
 import re
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module, invalidate_caches
 from pathlib import Path
@@ -61,6 +62,29 @@ class Registry(Generic[Part]):
 
 def is_plugin(name: str) -> bool:
     return bool(_PLUGIN.fullmatch(name))
+
+
+@contextmanager
+def plugin_errors() -> Iterator[None]:
+    """A fault in a plug-in is its author's to mend, so it is named by file and line."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.walk_tb(error.__traceback__)
+        own = [
+            (each.f_code, line) for each, line in frames if each.f_globals.get("__name__", "").startswith("plugins.")
+        ]
+        if not own or isinstance(error, CuewordError):
+            raise
+        code, line = own[-1]
+        place = f"{code.co_filename}, line {line}, in {code.co_name}"
+        raise CuewordError(f"{place}: {type(error).__name__}: {error}") from None
+
+
+def naming_plugin_errors(work: Callable[..., Part], *arguments: object) -> Part:
+    """For work in another process, from which an error comes back without its frames."""
+    with plugin_errors():
+        return work(*arguments)
 
 
 def use_plugins(folder: Path | None) -> None:

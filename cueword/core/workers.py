@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, fingerprint
 from cueword.core.processes import worker_pool
+from cueword.core.registry import naming_plugin_errors
 from cueword.core.runtime import RuntimeSettings
 
 Shard = TypeVar("Shard")
@@ -32,7 +33,7 @@ def executor(runtime: RuntimeSettings, on_gpu: bool = False) -> Iterator[Executo
         yield map
     else:
         with worker_pool(runtime.processes) as pool:  # a lone shard is done sooner than a process starts
-            yield lambda work, shards: pool.map(work, shards) if len(shards) > 1 else map(work, shards)
+            yield lambda work, shards: (pool.map if shards[1:] else map)(partial(naming_plugin_errors, work), shards)
 
 
 @contextmanager
@@ -77,4 +78,4 @@ def _code() -> str:
 def _with_same_code(code: str, work: Callable[[Any], Result], shard: Any) -> Result:
     if _code() != code:
         raise CuewordError("a Dask worker runs other code than this run's. Restart it in the workspace")
-    return work(shard)
+    return naming_plugin_errors(work, shard)

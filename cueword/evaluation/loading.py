@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from cueword.core.errors import CuewordError
+from cueword.core.registry import plugin_errors
 from cueword.core.settings import validate
 from cueword.evaluation.metric import Direction, Metric
 from cueword.evaluation.metrics import METRICS
-from cueword.evaluation.plugins import plugin_errors
 
 
 def load_metrics(entry: str) -> list[Metric]:

@@ -1,9 +1,7 @@
-"""Runs a metric that may be a plug-in: on workers, and with its faults named."""
+"""Runs a metric, which may be a plug-in, on workers."""
 
 import pickle
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,7 +9,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from cueword.core.errors import CuewordError
 from cueword.core.registry import is_plugin, plugin_folder, use_plugins
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.workers import executor
@@ -34,19 +31,4 @@ def _score_shard(folder: Path | None, address: str, metric: bytes, examples: Seq
         use_plugins(folder)
     if is_plugin(address):
         METRICS.load(address, "metrics")
-    with plugin_errors():
-        return list(map(pickle.loads(metric).score, examples))
-
-
-@contextmanager
-def plugin_errors() -> Iterator[None]:
-    """A fault in a plug-in is its author's to mend, so it is named by file and line."""
-    try:
-        yield
-    except Exception as error:
-        folder = plugin_folder()
-        frames = [each for each in traceback.extract_tb(error.__traceback__) if folder in Path(each.filename).parents]
-        if not frames or isinstance(error, CuewordError):
-            raise
-        place = f"{frames[-1].filename}, line {frames[-1].lineno}, in {frames[-1].name}"
-        raise CuewordError(f"{place}: {type(error).__name__}: {error}") from None
+    return list(map(pickle.loads(metric).score, examples))

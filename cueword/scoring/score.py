@@ -9,14 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from cueword.core.errors import CuewordError
-from cueword.core.registry import use_plugins
+from cueword.core.registry import plugin_errors, use_plugins
 from cueword.core.settings import Language
 from cueword.corpus.language import NAMES
 from cueword.evaluation.controls import control_names
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics.appropriateness import Appropriateness
 from cueword.evaluation.outcome import evaluate
-from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.ratings.agreement import agreement
 from cueword.evaluation.reports import signature_file
 from cueword.evaluation.runs import NO_BEAM, Run

@@ -12,14 +12,13 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 
 from cueword.core.errors import CuewordError
-from cueword.core.registry import is_plugin
+from cueword.core.registry import is_plugin, plugin_errors
 from cueword.core.settings import load, read_params, validate
 from cueword.evaluation.comparison import Snapshot, compare, most_changed
 from cueword.evaluation.gate import GateSettings
 from cueword.evaluation.loading import load_metrics
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics import METRICS
-from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.reports import definition
 from cueword.evaluation.runs import Run
 from cueword.evaluation.signature import Pseudonyms

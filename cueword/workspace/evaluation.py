@@ -1,9 +1,9 @@
 """Checks what params.yaml says of metrics. It is apart from their loader, so that the report is not in their stamp."""
 
 from cueword.core.errors import CuewordError, suggestion
+from cueword.core.registry import plugin_errors
 from cueword.core.settings import load
 from cueword.evaluation.gate import GateSettings
-from cueword.evaluation.plugins import plugin_errors
 from cueword.report.settings import ReportSettings
 from cueword.workspace.metrics import metrics_in_use
 

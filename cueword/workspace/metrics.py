@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cueword.core.files import read_json
+from cueword.core.registry import plugin_errors
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import load, read_params, validate
 from cueword.core.tables import read_table, split_file
@@ -11,7 +12,6 @@ from cueword.corpus.given_posts import GivenPosts
 from cueword.corpus.turns import read_column, read_pairs
 from cueword.evaluation.loading import by_name
 from cueword.evaluation.metric import Metric
-from cueword.evaluation.plugins import plugin_errors
 from cueword.evaluation.ratings.imported import ImportedRating
 from cueword.evaluation.ratings.matching import Matched, match_ratings, match_sheets
 from cueword.evaluation.runs import Evaluation, read_evaluation

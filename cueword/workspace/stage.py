@@ -16,6 +16,7 @@ import psutil
 from cueword.core.errors import CuewordError, plain_errors
 from cueword.core.files import fingerprint, read_json
 from cueword.core.processes import end_when
+from cueword.core.registry import plugin_errors
 from cueword.core.settings import read_params
 from cueword.core.stamps import parsed
 from cueword.workspace.pin import require_pinned_version
@@ -24,7 +25,7 @@ from cueword.workspace.stamps import PARSED, STAMPS, stage_stamp
 
 @contextmanager
 def stage() -> Iterator[None]:
-    with plain_errors():
+    with plain_errors(), plugin_errors():
         require_pinned_version()
         if not (name := os.environ.get("DVC_STAGE", "").rpartition(":")[2]):  # run by hand, so nothing is recorded
             yield

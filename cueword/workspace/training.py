@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from cueword.core.errors import CuewordError, note, plain_errors
 from cueword.core.files import publishing_folder, read_json, remove
+from cueword.core.registry import plugin_errors
 from cueword.core.resuming import resume_folder
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.seeds import seed_folder
@@ -141,6 +142,6 @@ def _train_in_group(job: Job, place: int, weights: Path, curves: Path | None = N
 
 
 if __name__ == "__main__":  # one of torchrun's processes
-    with plain_errors():
+    with plain_errors(), plugin_errors():
         model, number, begin, *paths = sys.argv[1:]
         _train_in_group(_job(model, int(number), Path(begin)), int(number), *map(Path, paths))

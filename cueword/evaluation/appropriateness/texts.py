@@ -59,10 +59,11 @@ def copied_share(turns: Sequence[str], response: str) -> float:
         quoted = len(known_pairs.intersection(pairs)) / (len(known_pairs) + 1)  # so a greeting may be returned
         return max((2 * single + paired) / 3, quoted)
 
-    return max(share(units(turn)) for turn in turns) if said else 0.0
+    # A few words may well come again later in a long conversation.
+    return max(share(units(turn)) for turn in (turns if said[4:] else turns[-3:])) if said else 0.0
 
 
 def repeated_share(response: str) -> float:
-    """The share of its pairs of neighbouring units that it has said before."""
+    """The share of its pairs of neighbouring units that are among the 50 before. Any long text repeats some."""
     pairs = list(pairwise(units(response)))
-    return 1 - len(set(pairs)) / len(pairs) if pairs else 0.0
+    return sum(pair in pairs[max(at - 50, 0) : at] for at, pair in enumerate(pairs)) / max(len(pairs), 1)

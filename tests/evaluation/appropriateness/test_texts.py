@@ -46,3 +46,12 @@ def test_repeated_share():
     assert [repeated_share(text) for text in ("哈哈哈哈哈", "i am, i am", "no no", "")] == pytest.approx(
         [3 / 4, 1 / 3, 0, 0]
     )
+
+
+def test_length_alone_is_no_fault():
+    paragraph = " ".join(f"w{n}" for n in range(60))
+    assert repeated_share(f"{paragraph} {paragraph}") == 0
+    assert [copied_share([early, "a", "b", "c"], early) for early in ("yes please", "we met in may last year")] == [
+        0,
+        1,
+    ]

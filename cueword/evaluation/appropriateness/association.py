@@ -34,8 +34,8 @@ class Association:
     def __call__(self, posts: Sequence[str], responses: Sequence[str]) -> Tensor:
         """The cosine of each post's sum of vectors with its response's, or 0 where nothing is known of one."""
         table = self.vectors.float().numpy()
-        sums = (torch.from_numpy(_ngrams(texts)[:, self.hashes.numpy()] @ table) for texts in (posts, responses))
-        return cosine_similarity(*sums)
+        asked, said = (torch.from_numpy(_ngrams(x)[:, self.hashes.numpy()] @ table) for x in (posts, responses))
+        return cosine_similarity(asked, said)
 
 
 def learn_association(pairs: Sequence[tuple[str, str]]) -> Association:

@@ -59,7 +59,8 @@ def similarities(encoder: Bert, posts: Sequence[str], responses: Sequence[str], 
     places = {text: place for place, text in enumerate(dict.fromkeys(chain(posts, responses)))}
     texts = list(map(encoder.context, places))
     vectors = torch.cat(list(_run(encoder, read, (texts[at : at + 32] for at in range(0, len(texts), 32)), threads)))
-    return cosine_similarity(*(vectors[[places[text] for text in side]] for side in (posts, responses)))
+    asked, said = (vectors[[places[text] for text in side]] for side in (posts, responses))
+    return cosine_similarity(asked, said)
 
 
 def likelihoods(model: Llama, groups: Sequence[Group], threads: int) -> tuple[Tensor, Tensor]:

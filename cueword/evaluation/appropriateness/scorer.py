@@ -1,4 +1,4 @@
-"""Appropriateness: how relevant, well formed and specific a response is in its context. docs/appropriateness.md."""
+"""Appropriateness: how relevant, well formed and specific a response is in its context."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
-from torch.nn.functional import softplus
 
 from cueword.core.devices import choose_device
 from cueword.core.errors import CuewordError
@@ -34,6 +33,7 @@ from cueword.evaluation.appropriateness.reading import (
 from cueword.evaluation.appropriateness.seeds import seed_examples, stock_replies
 from cueword.evaluation.appropriateness.settings import (
     DESCRIPTION,
+    FORMAT_VERSION,
     LEARNT,
     Description,
     ScorerSettings,
@@ -43,7 +43,6 @@ from cueword.evaluation.appropriateness.settings import (
 from cueword.evaluation.appropriateness.texts import copied_share, repeated_share, tidy, units
 from cueword.evaluation.bert_model import WEIGHTS, model_checksums
 
-RECIPE = 1  # part of every identity: raise it when a change here changes scores
 SETTINGS, RUNTIME = ScorerSettings(), RuntimeSettings()
 
 
@@ -90,14 +89,14 @@ class Scorer:
         if folder := self.models.get("language_model"):
             likelihood, gain = likelihoods(Llama(folder, choose_device(runtime.device)), groups, runtime.processes)
             # A generic reply has little gain, unless it is just what the post asks for. So that head counts less.
-            evidence = 2 * gain - irrelevant / 2 + likelihood / 4 - generic.sigmoid() - 0.5
+            evidence = 2 * gain - irrelevant / 2 + likelihood / 4 - generic.sigmoid() - 1
         else:
-            evidence = 0.5 - irrelevant - 4 * generic.sigmoid()
+            evidence = -0.5 - irrelevant - 4 * generic.sigmoid()
         shares = [(copied_share(turns, each), repeated_share(each)) for turns, said in groups for each in said]
         copied, repeated = torch.tensor(shares, dtype=torch.float64).T
-        # These two multiply, since no relevance makes up for them: an echo is as relevant as can be.
-        fresh = torch.sigmoid(20 * (0.68 - copied)) * torch.sigmoid(12 * (0.38 - repeated))
-        return torch.sigmoid(evidence - softplus(ill_formed - 1)) * fresh
+        # These multiply, since no relevance makes up for a fault: an echo or a scramble can be as relevant as any.
+        factors = torch.stack([evidence, 1.5 - ill_formed, 20 * (0.68 - copied), 12 * (0.38 - repeated)])
+        return factors.sigmoid().prod(0)
 
     def save(self, folder: Path | str) -> None:
         folder = Path(folder)
@@ -144,7 +143,7 @@ def fit(corpus: Corpus, language: Language, settings: ScorerSettings, runtime: R
     if not heads.isfinite().all():
         raise CuewordError(f"appropriateness.model: {models['model']} gives numbers that are not finite")
     weights, pairs = _weights(models), len(corpus.sample) + len(corpus.others)
-    identity = f"{language}-{fingerprint(RECIPE, weights, taught, corpus.others)}"
+    identity = f"{language}-{fingerprint(FORMAT_VERSION, weights, taught, corpus.others)}"
     return Scorer(Description(language, pairs, weights, identity), heads, association, models)
 
 

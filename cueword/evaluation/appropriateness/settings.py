@@ -9,7 +9,7 @@ from cueword.core.limits import bounded
 from cueword.core.settings import Language, validate
 from cueword.evaluation.bert_model import DEFAULT_MODELS, BertSettings, locate_bert, model_checksums
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # part of every identity: raise it with any change to this package that changes scores
 DESCRIPTION, LEARNT = "scorer.json", "weights.safetensors"
 MODELS = {  # by their key in the settings, then by language: a name and its revision
     "model": DEFAULT_MODELS,

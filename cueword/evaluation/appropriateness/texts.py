@@ -36,7 +36,7 @@ def tidy(text: str) -> str:
 
 
 def capitalised(text: str) -> str:
-    return _CAPITAL.sub(lambda found: found[0].upper(), text)
+    return str(_CAPITAL.sub(lambda found: found[0].upper(), text))
 
 
 def units(text: str) -> list[str]:

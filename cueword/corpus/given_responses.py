@@ -13,9 +13,21 @@ from cueword.corpus.cleaning import UNCLEANED, letters, prepare
 from cueword.corpus.columns import plain
 from cueword.corpus.delimited import delimited_rows
 from cueword.corpus.given_posts import GivenPosts, Tidier
-from cueword.corpus.given_table import CONTEXT, ID, POST, RESPONSE, SYSTEM, GivenTable, Row, is_named, read_given_table
+from cueword.corpus.given_table import (
+    ABSENT,
+    CONTEXT,
+    ID,
+    POST,
+    RESPONSE,
+    SYSTEM,
+    GivenTable,
+    Row,
+    is_named,
+    read_given_table,
+)
 from cueword.corpus.streams import Document
 
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 _NAMED = 5  # rows that a message names
 _LIST_THEM = "`cueword posts` lists the posts to answer"
 
@@ -48,6 +60,9 @@ def match_responses(table: GivenTable, name: str, posts: GivenPosts) -> GivenRes
     column, ids, rows = _response_column(table, name), table.column(ID), table.filled()
     if not any(table.text(row, column).strip() for row in rows):
         raise table.refusal(None, "it holds no response")
+    if lacking := [str(number) for number, cells in rows if cells[column] is ABSENT]:
+        cause = f"there is no key {table.names[column]!r} in {table.unit} {_some(lacking)}"
+        raise table.refusal(None, f'{cause}. A blank response is ""')
     given = [table.text(row, ids).strip() for row in rows]
     has_posts = table.column(POST) is not None
     if any(each in posts.places for each in given):
@@ -63,7 +78,8 @@ def match_responses(table: GivenTable, name: str, posts: GivenPosts) -> GivenRes
 
 def loosely(text: str) -> str:
     """A text as it still is after tokenising, lower-casing or a trip through a spreadsheet."""
-    return "".join(unicodedata.normalize("NFKC", prepare(text, UNCLEANED)).casefold().split()).lstrip("'")
+    folded = unicodedata.normalize("NFKC", prepare(text, UNCLEANED)).casefold().translate(_STRAIGHT)
+    return "".join(folded.split()).lstrip("'")
 
 
 def _headless(table: GivenTable, path: Path, posts: GivenPosts) -> GivenTable:

@@ -37,6 +37,8 @@ RESPONSE = (
     "(?:response|reply|replies|answer|output|completion|resp)(?:s|text)?|回答|回复|回覆|回應|回应|答案|输出|輸出",
 )
 
+ABSENT = type("Absent", (str,), {})()  # a blank that stands for a key which a record lacks
+
 _TITLE_ROWS = 20
 _TABLES = (".csv", ".tsv")
 
@@ -184,6 +186,8 @@ def _of_records(document: Document, records: list[tuple[int, Any]], unit: str) -
     for number, record in records:
         if names and not isinstance(record, dict):
             raise table.refusal(number, "this is not an object with keys, as the other records are")
-        cells = [*map(record.get, names)] if names else record if isinstance(record, list) else [record]
+        cells = (
+            [record.get(name, ABSENT) for name in names] if names else record if isinstance(record, list) else [record]
+        )
         table.rows.append((number, cells if names else (cells + [""] * width)[:width]))
     return table

@@ -6,6 +6,7 @@ from textwrap import fill
 from rich.cells import cell_len
 
 from cueword.core.escaping import visible
+from cueword.evaluation.reports import Description
 from cueword.report.agreement import Question
 from cueword.report.page import Report
 from cueword.report.scoreboard import Cell, Table, tabulate
@@ -19,7 +20,7 @@ def to_terminal(report: Report) -> str:
     tested = [f"vs {scores.baseline}", level, "p", ""] if len(scores.systems) > 1 else []
     blocks: list[list[str]] = []
     for column, metric in enumerate(headline.metrics.values()):
-        title = metric.label + (" ×100" if metric.style in ("hundredfold", "percent") else "")
+        title = metric.label + " ×100" * _is_scaled(metric)
         remark = "fails the controls" if metric.standing == "failed" else ""
         blocks += [[], [title, "score", level, *tested[:3], remark]]
         blocks += [[f"  {name}", *_parts(cell)] for name, row in _rows(headline) if (cell := row[column])]
@@ -27,13 +28,18 @@ def to_terminal(report: Report) -> str:
     if (rest := tabulate(scores, [name for name in scores.described if name not in headline.metrics])).metrics:
         labels = [metric.label for metric in rest.metrics.values()]
         heads = [["", *(label.rpartition(" ")[side] for label in labels)] for side in (0, 2)]
+        heads.append(["", *("×100" * _is_scaled(metric) for metric in rest.metrics.values())])
         values = [[name, *(cell.show("value") if cell else "–" for cell in row)] for name, row in _rows(rest)]
-        parts.append(_aligned([*heads, *values], left=1).lstrip("\n"))
+        parts.append(_aligned([*filter(any, heads), *values]))
     parts += [_agreement(question, level) for question in report.agreement]
     findings = [f"{system}: {' '.join(found)}" for system, found in verdict.findings.items()]
     cautions = [*verdict.cautions, *(["p is corrected for the number of systems."] if len(scores.systems) > 2 else [])]
     said = [" ".join(verdict.conclusions), *findings, *cautions]
     return "\n\n".join([*parts, "\n".join(fill(each, WIDTH, subsequent_indent="  ") for each in said)])
+
+
+def _is_scaled(metric: Description) -> bool:
+    return metric.style in ("hundredfold", "percent")
 
 
 def _rows(table: Table) -> list[tuple[str, list[Cell | None]]]:
@@ -57,11 +63,11 @@ def _agreement(question: Question, level: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(cell_len(row[at]) for row in rows if at < len(row)) for at in range(max(map(len, rows)))]
 
     def padded(at: int, text: str) -> str:
         gap = " " * (widths[at] - cell_len(text))
-        return text + gap if at < left or at == 6 else gap + text
+        return text + gap if at in (0, 6) else gap + text  # names, and the verdict
 
     return "\n".join("  ".join(padded(at, text) for at, text in enumerate(row)).rstrip() for row in rows)

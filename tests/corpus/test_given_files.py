@@ -120,7 +120,7 @@ def test_prose_is_not_taken_for_a_table_nor_its_first_line_for_a_header(posts):
         ("missing.csv", "id,response\na1,x\nc3,x\nd4,x\n", "no row answers post b2 'Tea, or coffee.'"),
         ("extra.csv", "id,response\na1,x\nb2,x\nz9,x\nc3,x\nd4,x\n", "no test post has the id or the text of line 4"),
         ("twice.csv", "id,response\na1,x\nb2,x\na1,y\nd4,x\n", "no row answers post c3.*answered again in line 4"),
-        ("changed.tsv", "post\tresponse\nWho?\tx\n", "and 1 test|no test post has the id or the text of line 2"),
+        ("changed.tsv", "post\tresponse\nWho?\tx\n", "no test post has the id or the text of line 2"),
         (
             "sorted.csv",
             table([("id", "post", "response"), *zip(IDS, [POSTS[1], POSTS[0], *POSTS[2:]], SAID, strict=True)]),
@@ -135,6 +135,7 @@ def test_prose_is_not_taken_for_a_table_nor_its_first_line_for_a_header(posts):
         ("unanswered.csv", "id,response\na1,\nb2,\nc3,\nd4,\n", "holds no response"),
         ("empty.txt", "", "holds no response"),
         ("cut.jsonl", '{"id": "a1", "response": "x"}\n{"id": "b2", "resp', "line 2: this is not valid JSON"),
+        ("failed.jsonl", jsonl([{"response": "x"}, {"error": "429"}] * 2), "no key 'response' in line 2, 4"),
         ("n-best.jsonl", jsonl({"id": key, "response": ["x", "y"]} for key in IDS), "line 1: a list of texts"),
         ("old.xls", b"\xd0\xcf\x11\xe0\x81\x00", "Excel's old format"),
     ],

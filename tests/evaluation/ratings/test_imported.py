@@ -50,7 +50,7 @@ def records(*ratings):
         ("commas.tsv", "post\tresponse\tscores\nIt's raining\tTake a coat\t4,5\nIt's raining\tOh no\t2\n"),
         (
             "tokenised.tsv",
-            "model\tpost\tresponse\trating\nx\tit ' s raining\ttake a coat\t4 5\ny\tit's raining\toh no\t2\n",
+            "model\tpost\tresponse\trating\nx\tit ’ s raining\ttake a coat\t4 5\ny\tit's raining\toh no\t2\n",
         ),
         ("decimal.csv", "id;system;r1;r2\n1;a;4,0;5,0\n1;b;;2,0\n"),
     ],

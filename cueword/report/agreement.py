@@ -63,7 +63,7 @@ def _remark(found: Mapping[str, Any], described: Mapping[str, Description]) -> s
         ],
     }
     return " ".join(
-        f"None for {', '.join(described[name].label for name in names)}, as {reason}."
+        f"There is no correlation for {', '.join(described[name].label for name in names)}, as {reason}."
         for reason, names in reasons.items()
         if names
     )

@@ -9,6 +9,7 @@ from cueword.report.examples import first_cases
 from cueword.report.page import Report, Workspace
 from cueword.report.results import read_checks, read_results
 from cueword.report.settings import ReportSettings
+from cueword.scoring.terminal import agreement_tables
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.metrics import read_runs
 from cueword.workspace.stage import stage
@@ -38,6 +39,8 @@ def main() -> None:
             curves.write_csv(plots / f"{name}.csv", table)
     write_text(REPORTS / "summary.md", summary)
     write_text(REPORTS / "index.html", page)
+    for table in agreement_tables(report):
+        print(table, end="\n\n")
     print(f"Wrote {REPORTS / 'index.html'} and {REPORTS / 'summary.md'}")
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cueword.cli.posts import corpus_keys
 from cueword.corpus.layouts import LAYOUTS
 
 if TYPE_CHECKING:
@@ -32,8 +33,7 @@ def pairs(
     from cueword.corpus.sources import given_readings
 
     params = read_params() if PARAMS.is_file() else {}
-    options = {"layout": layout, "post_column": post_column, "response_column": response_column, "encoding": encoding}
-    given = {key: int(text) if "column" in key and text.isdecimal() else text for key, text in options.items() if text}
+    given = corpus_keys(layout, post_column, response_column, encoding)
     settings = validate(_section(params, "corpus") | given, CorpusSettings, "corpus")
     rules = validate(_section(params, "clean"), CleanSettings, "clean") if clean else None
     quotes = clean and validate(_section(params, "filter").get("quotes", True), bool, "filter.quotes")

@@ -11,7 +11,17 @@ from cueword.core.errors import CuewordError
 from cueword.corpus.cleaning import UNCLEANED, prepare
 from cueword.corpus.columns import UnclearError, find_columns
 from cueword.corpus.dialogue import Dialogue
-from cueword.corpus.given_table import CONTEXT, ID, POST, GivenTable, is_blank, is_named, read_given_table, require_file
+from cueword.corpus.given_table import (
+    CONTEXT,
+    ID,
+    POST,
+    TEXT,
+    GivenTable,
+    is_blank,
+    is_named,
+    read_given_table,
+    require_file,
+)
 from cueword.corpus.held_out import HeldOut
 from cueword.corpus.settings import CorpusSettings
 from cueword.corpus.sources import given_readings
@@ -97,26 +107,34 @@ def _entries(paths: Sequence[Path], settings: CorpusSettings) -> tuple[list[_Ent
     table = None
     if len(paths) == 1 and settings.layout in ("auto", POSTS_ALONE):
         with suppress(CuewordError):  # no table, so the layouts say what is wrong
-            table = read_given_table(paths[0], _is_known, settings.encoding)
+            table = read_given_table(paths[0], lambda name: _is_known(name) or is_named(name, TEXT), settings.encoding)
         if table and not settings.post_column and _is_not_a_corpus(table, settings):
             return list(_of_table(table)), table, f"{paths[0]}: columns {', '.join(filter(_is_known, table.names))}"
     if settings.layout != POSTS_ALONE:
         readings = given_readings(paths, settings)
-        bare = table and not table.names and table.unit != "line" and not any(any(row[1:]) for _, row in table.rows)
-        if len(readings) > 1 or not (bare or readings[0].has_one_column):
+        if len(readings) > 1 or not (readings[0].has_one_column or (table and _is_bare_list(table, paths[0]))):
             try:
                 entries = [entry for dialogue in chain(*readings) for entry in _of_dialogue(dialogue)]
             except CuewordError as error:
-                lines = table and not table.names and table.unit == "line" and settings.layout == "auto"
-                raise CuewordError(f"{error}{'. If each line is a post, give --layout posts' * bool(lines)}") from None
+                if table and not table.names and table.unit == "line" and settings.layout == "auto":
+                    raise CuewordError(
+                        f"{str(error).rstrip('.')}. If each line is a post, give --layout posts"
+                    ) from None
+                raise
             return entries, table, "\n".join(reading.describe() for reading in readings)
-    lines_ = (line for path in paths for line in Document(path, settings.encoding).lines())
-    posts = [table.text(row, 0) for row in table.rows] if table else lines_
+    lines = (line for path in paths for line in Document(path, settings.encoding).lines())
+    posts = [table.text(row, 0) for row in table.rows] if table else lines
     return [_Entry([post], []) for post in posts if post.strip()], None, f"{paths[0]}: a post on each line"
 
 
 def _is_known(name: str) -> bool:
     return is_named(name, *ID, *CONTEXT, *POST, _REFERENCE)
+
+
+def _is_bare_list(table: GivenTable, path: Path) -> bool:
+    """A workbook of one column, or a JSON list of texts. In JSON Lines, such a list is a dialogue."""
+    listed = table.unit != "line" and Document(path).suffix not in (".jsonl", ".ndjson")
+    return listed and not table.names and not any(any(cells[1:]) for _, cells in table.rows)
 
 
 def _is_not_a_corpus(table: GivenTable, settings: CorpusSettings) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from cueword.corpus.given_table import (
     POST,
     RESPONSE,
     SYSTEM,
+    TEXT,
     GivenTable,
     Row,
     is_named,
@@ -51,7 +53,7 @@ class _Keyed(NamedTuple):
 
 def read_responses(path: Path, name: str, posts: GivenPosts) -> GivenResponses:
     """`name` is the system's. It picks a column, or rows, of a table that holds several systems."""
-    table = read_given_table(path, lambda column: is_named(column, *ID, *CONTEXT, *POST, *RESPONSE, *SYSTEM))
+    table = read_given_table(path, lambda column: is_named(column, *ID, *CONTEXT, *POST, *RESPONSE, *SYSTEM, TEXT))
     return match_responses(table if table.names else _headless(table, path, posts), name, posts)
 
 
@@ -76,6 +78,7 @@ def match_responses(table: GivenTable, name: str, posts: GivenPosts) -> GivenRes
     return replace(found, texts=list(map(Tidier(found.texts), found.texts)))
 
 
+@lru_cache(maxsize=1 << 16)  # a turn is in the context of every later one
 def loosely(text: str) -> str:
     """A text as it still is after tokenising, lower-casing or a trip through a spreadsheet."""
     folded = unicodedata.normalize("NFKC", prepare(text, UNCLEANED)).casefold().translate(_STRAIGHT)
@@ -118,7 +121,7 @@ def _own_rows(table: GivenTable, name: str) -> GivenTable:
 def _response_column(table: GivenTable, name: str) -> int:
     keys = (*ID, *CONTEXT, *POST, *SYSTEM)
     own = [] if is_named(name, *keys) else [re.escape(plain(name))]
-    column = table.column([*own, *RESPONSE, "text|content|文本|内容"]) if table.names else 0
+    column = table.column([*own, *RESPONSE, TEXT]) if table.names else 0
     if column is None:
         found = ", ".join(map(_quoted, table.names[:12]))
         raise table.refusal(None, f"no column is named response or {name}. It has {found}")

@@ -36,6 +36,7 @@ RESPONSE = (
     "|(?:model|system|bot)(?:response|reply|answer|output)|预测|生成(?:回复)?",
     "(?:response|reply|replies|answer|output|completion|resp)(?:s|text)?|回答|回复|回覆|回應|回应|答案|输出|輸出",
 )
+TEXT = "text|content|文本|内容"  # of a post or a response, where no column has a better name
 
 ABSENT = type("Absent", (str,), {})()  # a blank that stands for a key which a record lacks
 

@@ -44,9 +44,11 @@ def _question(name: str, found: Mapping[str, Any], described: Mapping[str, Descr
         for metric, each in sorted(defined.items(), key=lambda pair: -pair[1]["spearman"]["value"])
     ]
     low, high = found["range"]
-    basis = f"{found['ratings']:,} ratings from {low:g} to {high:g}, of {found['responses']:,} responses"
+    counts = {noun: found[f"{noun}s"] for noun in ("rating", "response", "post")}
+    ratings, responses, posts = (f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items())
+    basis = f"{ratings} from {low:g} to {high:g}, of {responses} to {posts}"
     systems = {system: (*_shown(mean), f"{mean['posts']:,}") for system, mean in found["systems"].items()}
-    return Question(name, f"{basis} to {found['posts']:,} posts", correlations, systems, _remark(found, described))
+    return Question(name, basis, correlations, systems, _remark(found, described))
 
 
 def _remark(found: Mapping[str, Any], described: Mapping[str, Description]) -> str:

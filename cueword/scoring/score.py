@@ -1,7 +1,7 @@
 """Compares responses that were made anywhere. It needs no workspace, and trains no generator."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -65,7 +65,7 @@ def score(
     """Each system is a file of responses to the posts of `test`, or a list of them. See docs/score.md."""
     if not isinstance(systems, Mapping):
         raise CuewordError('systems must be a dict, such as {"mine": "responses.txt"}')
-    sources = {name: Path(each) if isinstance(each, str | PathLike) else list(each) for name, each in systems.items()}
+    sources = {name: _source(name, given) for name, given in systems.items()}
     files = InputFiles(_paths(test), sources, _paths(train), _paths(ratings), None if scorer is None else Path(scorer))
     asked = [metrics] if isinstance(metrics, str) else metrics
     use_plugins(None if plugins is None else Path(plugins))
@@ -135,6 +135,14 @@ def _score_table(answers: Answers, system: str, scores: Mapping[str, list[float]
     test, said, rows = answers.test, answers.outputs[Run(system)]["response"], answers.lines[system]
     ids, posts, responses = ([column[row] for row in rows] for column in (test.ids, test.posts, said))
     return to_tsv(["id", *scores, "post", "response"], zip(ids, *scores.values(), posts, responses, strict=True))
+
+
+def _source(name: str, given: object) -> Path | list[str]:
+    if isinstance(given, str | PathLike):
+        return Path(given)
+    if isinstance(given, Mapping | Set | bytes) or not isinstance(given, Iterable):
+        raise CuewordError(f"{name} must be a file or a list of responses in order, not {type(given).__name__}")
+    return list(given)
 
 
 def _paths(given: Files) -> list[Path]:

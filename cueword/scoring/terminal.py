@@ -16,7 +16,7 @@ WIDTH = 100
 
 def to_terminal(report: Report) -> str:
     scores, headline, verdict = report.scores, report.headline, report.verdict
-    level = f"{100 - 100 * scores.significance['alpha']:g}% interval"
+    level = _level(report)
     tested = [f"vs {scores.baseline}", level, "p", ""] if len(scores.systems) > 1 else []
     blocks: list[list[str]] = []
     for column, metric in enumerate(headline.metrics.values()):
@@ -24,18 +24,26 @@ def to_terminal(report: Report) -> str:
         remark = "fails the controls" if metric.standing == "failed" else ""
         blocks += [[], [title, "score", level, *tested[:3], remark]]
         blocks += [[f"  {name}", *_parts(cell)] for name, row in _rows(headline) if (cell := row[column])]
-    parts = [_aligned(blocks[1:])]
+    parts = [_aligned(blocks[1:], left=(0, 6))]
     if (rest := tabulate(scores, [name for name in scores.described if name not in headline.metrics])).metrics:
         labels = [metric.label for metric in rest.metrics.values()]
         heads = [["", *(label.rpartition(" ")[side] for label in labels)] for side in (0, 2)]
         heads.append(["", *("×100" * _is_scaled(metric) for metric in rest.metrics.values())])
         values = [[name, *(cell.show("value") if cell else "–" for cell in row)] for name, row in _rows(rest)]
         parts.append(_aligned([*filter(any, heads), *values]))
-    parts += [_agreement(question, level) for question in report.agreement]
+    parts += agreement_tables(report)
     findings = [f"{system}: {' '.join(found)}" for system, found in verdict.findings.items()]
     cautions = [*verdict.cautions, *(["p is corrected for the number of systems."] if len(scores.systems) > 2 else [])]
     said = [" ".join(verdict.conclusions), *findings, *cautions]
     return "\n\n".join([*parts, "\n".join(fill(each, WIDTH, subsequent_indent="  ") for each in said)])
+
+
+def agreement_tables(report: Report) -> list[str]:
+    return [_agreement(question, _level(report)) for question in report.agreement]
+
+
+def _level(report: Report) -> str:
+    return f"{100 - 100 * report.scores.significance['alpha']:g}% interval"
 
 
 def _is_scaled(metric: Description) -> bool:
@@ -63,11 +71,11 @@ def _agreement(question: Question, level: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
+def _aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
     widths = [max(cell_len(row[at]) for row in rows if at < len(row)) for at in range(max(map(len, rows)))]
 
     def padded(at: int, text: str) -> str:
         gap = " " * (widths[at] - cell_len(text))
-        return text + gap if at in (0, 6) else gap + text  # names, and the verdict
+        return text + gap if at in left else gap + text
 
     return "\n".join("  ".join(padded(at, text) for at, text in enumerate(row)).rstrip() for row in rows)

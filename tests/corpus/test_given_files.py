@@ -161,6 +161,7 @@ def test_every_turn_of_a_dialogue_but_the_last_is_a_post_in_its_context():
     test = posts_of("test.jsonl", jsonl([["Hi", "Tea?", "Yes"], ["Cold", "Tea?", "Please"]]))
     assert test.held_out.posts == ["Hi", "Tea?", "Cold", "Tea?"]
     assert test.held_out.contexts == [[], ["Hi"], [], ["Cold"]]
+    assert posts_of("one.jsonl", jsonl([["Hi", "Tea?", "Yes"]])).held_out.references == [["Tea?"], ["Yes"]]
     rows = [(["Cold"], "Tea?", "d"), ([], "Hi", "a"), (["Hi"], "Tea?", "b"), ([], "Cold", "c")]
     shuffled = jsonl(dict(zip(("context", "post", "response"), row, strict=True)) for row in rows)
     assert read_responses(save("r.jsonl", shuffled), "mine", test).texts == list("abcd")
@@ -173,6 +174,7 @@ def test_every_turn_of_a_dialogue_but_the_last_is_a_post_in_its_context():
     [
         ("posts.txt", "Tea?\nRain?\n", [[], []]),
         ("posts.csv", "post\nTea?\nRain?\n", [[], []]),
+        ("text.csv", "text\nTea?\nRain?\n", [[], []]),
         ("posts.json", '["Tea?", "Rain?"]', [[], []]),
         ("posts.xlsx", workbook([["Tea?"], ["Rain?"]]), [[], []]),
         (

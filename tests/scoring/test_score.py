@@ -202,6 +202,12 @@ def test_bad_input_is_refused_before_anything_is_written(arguments, message):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize("given", [None, dict(zip(POSTS, GOOD, strict=True)), set(BAD)])
+def test_responses_with_no_order_are_refused(given):
+    with pytest.raises(CuewordError, match="mine must be a file or a list"):
+        cueword.score("test.tsv", {"mine": given})
+
+
 def test_a_refusal_loads_no_model_library_nor_dvc():
     script = (
         "import sys, cueword\ntry: cueword.score('test.tsv', {'a': ['one']})\nexcept Exception as error: print(error)\n"

@@ -8,7 +8,7 @@ from platformdirs import user_cache_path
 
 from benchmarks.measuring import TOOLS, run
 from cueword.core.files import remove
-from cueword.workspace.configure import edit_params
+from cueword.workspace.editing import edit_params
 
 CACHE = user_cache_path("cueword") / "benchmarks"  # outside the project, which is copied and packaged whole
 

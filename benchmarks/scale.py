@@ -14,10 +14,11 @@ import numpy as np
 from benchmarks.measuring import run
 from benchmarks.projects import new_project
 from cueword.core.devices import choose_device
+from cueword.training.callbacks import Callback
 from cueword.training.checkpoint import Progress
-from cueword.training.sitting import Observer, Sitting
-from cueword.training.team import Team
-from cueword.workspace.models import load_job
+from cueword.training.distributed import ProcessGroup
+from cueword.training.loop import Run
+from cueword.workspace.training import open_job
 
 STAGES = ("ingest", "segment", "bpe", "idf", "labels", "vectors")
 RESPONSES_PER_POST, POST_WORDS, RESPONSE_WORDS = 20, 17, 10
@@ -51,7 +52,7 @@ def measure(name: str, folder: Path, *arguments: str) -> None:
     print(f"{name:16} {seconds} {usage.gigabytes:5.2f} GB", flush=True)
 
 
-class StopAfter(Observer):
+class StopAfter(Callback):
     def __init__(self, steps: int) -> None:
         self.steps = steps
 
@@ -63,8 +64,8 @@ class StopAfter(Observer):
 
 def train(model: str, steps: int) -> None:
     (checkpoints := Path("data/resume/scale") / model).mkdir(parents=True)
-    sitting = Sitting(checkpoints, Team(choose_device()), StopAfter(steps))
-    load_job(model, Path("data")).run(sitting, checkpoints / "weights")
+    with open_job(model) as job:
+        job.train(Run(checkpoints, ProcessGroup(choose_device()), StopAfter(steps)), checkpoints / "weights")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from cueword.cli.pairs import print_pairs
+from cueword.cli.pairs import pairs
 from cueword.core.errors import CuewordError
 from cueword.corpus.fetch import fetch
 
@@ -52,5 +52,5 @@ def test_a_copy_may_be_repeated_but_never_replaces_another_file(tmp_path):
 
 
 def test_the_pairs_command_takes_a_url(site, capsys):
-    print_pairs([f"{site}/a.tsv"], {})
-    assert capsys.readouterr().out == '{"post": "早", "response": "安"}\n'
+    pairs([f"{site}/a.tsv"])
+    assert capsys.readouterr().out == '{"context": [], "post": "早", "response": "安"}\n'

@@ -67,7 +67,7 @@ def _parents(module: str) -> list[str]:
 
 
 def _data_files(source: Path) -> dict[str, str]:
-    """The other files of plugins/ that a plug-in may open: its code names them or their folder, or shares their stem."""
+    """The files in plugins/ that a plug-in may open: its code names them or their folder, or they share its stem."""
     folder = plugin_folder()
     assert folder
     others = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and path.suffix != ".py"]

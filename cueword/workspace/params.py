@@ -11,6 +11,7 @@ from cueword.core.settings import language, read_params, refuse_unknown, validat
 from cueword.corpus.cleaning import CleanSettings
 from cueword.corpus.filtering import FilterSettings
 from cueword.corpus.settings import CorpusSettings
+from cueword.corpus.sources import folder_sources, select_sources
 from cueword.corpus.splitting import SplitSettings
 from cueword.evaluation.appropriateness.settings import ScorerSettings
 from cueword.evaluation.bert_model import BertSettings
@@ -27,10 +28,9 @@ from cueword.search.settings import MAX_BEAM, SearchSettings
 from cueword.text.function_words import FunctionWordSettings
 from cueword.text.idf import IdfSettings
 from cueword.text.pmi import PmiSettings
-from cueword.text.segmenter import SegmentSettings
+from cueword.text.segmenter import SegmentSettings, check_sources
 from cueword.text.subwords import BpeSettings
 from cueword.text.vectors import VectorSettings, given_width
-from cueword.workspace.data import check_data
 from cueword.workspace.evaluation import check_metrics
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.migration import FORMAT_VERSION
@@ -88,7 +88,9 @@ def check_params(data: Path) -> None:
     check_systems(lineup)
     for name in [name for name in lineup.models if name not in lineup.used_models]:
         note(f"no system uses models.{name}, so it is not trained")
-    check_data(data)  # last, since these two may download
+    if not select_sources(settings["corpus"], data / "raw") and folder_sources(data / "raw"):
+        note(f"corpus.files is empty, so the starter corpus is read, not the files in {data / 'raw'}")
+    check_sources(settings["segment"], data / "dictionary", language())  # last, since these two may download
     check_metrics()
 
 

@@ -10,6 +10,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
 from cueword.core.settings import PARAMS, read_params
+from cueword.evaluation.appropriateness.settings import ScorerSettings
 from cueword.evaluation.bert_model import BertSettings
 from cueword.workspace.editing import as_text, load_editable
 from cueword.workspace.lineup import respelt
@@ -63,6 +64,8 @@ def _from_format_1(text: str) -> str:
     for after_new_key in {"runtime", "cost", "bertscore"} & params.keys() if not params.fa.flow_style() else ():
         params.yaml_set_comment_before_after_key(after_new_key, before="\n")
     add(params, "appropriateness", load_editable(default_text.encode())["appropriateness"], before="bertscore")
+    if any((params.get("corpus") or {}).get(key) for key in ("files", "train")):
+        params["appropriateness"]["pairs"] = ScorerSettings().pairs  # the template's few are for the starter corpus
     if (bert := BertSettings(str(params["bertscore"].get("model", ""))).folder) and _is_bert(bert):
         params["appropriateness"]["model"] = params["bertscore"]["model"]  # its user may have no way to download one
     add(params, "bleu", CommentedMap(lowercase=False), before="bertscore")

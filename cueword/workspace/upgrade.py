@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cueword.core.errors import CuewordError
-from cueword.core.files import publishing, read_json, remove, write_text
+from cueword.core.files import checksums, publishing, read_json, remove, write_text
 from cueword.core.settings import PARAMS, read_params
 from cueword.core.tables import split_file
 from cueword.workspace.editing import as_text, edit_params, load_editable
@@ -53,6 +53,9 @@ def upgrade(keep_weights: bool = False, new_test_set: bool = False) -> Iterator[
     if keep_weights:
         yield from _keep_weights()
     _tidy_dvc()
+    for workspace in (Path(), *Path(".dvc/tmp/flows").glob("*")):  # 0.1 kept every sentence that it had ever cut
+        for store in list(workspace.glob("data/resume/segment/*/sentences.sqlite")):
+            remove(store.parent)
     if is_clone:
         write_text(PIN, f"{installed_version()}\n")
     else:
@@ -85,8 +88,8 @@ def _keep_weights() -> Iterator[str]:
     if 1 in formats and not read_params()["split"].get("kept"):
         raise CuewordError("these weights cannot be kept without their test posts: they may have seen the new ones")
     for name in built:
-        if (DATA / "bundles" / name).exists():
-            raise CuewordError(f"{DATA / 'bundles' / name} exists. Move it away, and upgrade again")
+        if (kept := DATA / "bundles" / name).exists() and checksums(kept) != checksums(DATA / "models" / name):
+            raise CuewordError(f"{kept} exists. Move it away, and upgrade again")
     for name in built:
         _copy(DATA / "models" / name, DATA / "bundles" / name)
     edit_params(PARAMS, {"systems": {name: {"bundle": name} for name in built}})

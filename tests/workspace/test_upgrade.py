@@ -128,6 +128,15 @@ def test_test_posts_that_are_not_here_stop_it_before_any_change(old):
         upgrade(keep_weights=True)
 
 
+def test_a_stopped_upgrade_goes_on_and_leaves_no_store_of_sentences(old):
+    stores = [Path(top, "data/resume/segment/1/sentences.sqlite") for top in (".", ".dvc/tmp/flows/sweep")]
+    for store in stores:
+        write_text(store, "deleted from the corpus")
+    shutil.copytree("data/models/s2sa", "data/bundles/s2sa")  # as far as it had come
+    upgrade(keep_weights=True)
+    assert read_lineup().systems["s2sa"].bundle == "s2sa" and not any(map(Path.exists, stores))
+
+
 def test_a_later_workspace_merges_edits_and_is_told_only_of_what_changes(finished_project, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(finished_project, tmp_path / "copy"))
     write_text(Path(".cueword-version"), "0.1.9")
@@ -190,6 +199,15 @@ def test_a_local_bert_folder_serves_the_new_metric_too(tmp_path, monkeypatch):
     write_json(Path("my_bert/config.json"), {"model_type": "bert"})
     write_text(PARAMS, migrated_params())
     assert read_params()["appropriateness"]["model"] == "my_bert"
+
+
+@pytest.mark.parametrize(("files", "pairs"), [("[]", 60), ("[mine.tsv]", 4000)])
+def test_only_the_starter_corpus_gets_the_starters_small_scorer(tmp_path, monkeypatch, files, pairs):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(RELEASED / "params.yaml", PARAMS)
+    edit(PARAMS, "files: []", f"files: {files}")
+    write_text(PARAMS, migrated_params())
+    assert read_params()["appropriateness"]["pairs"] == pairs
 
 
 def test_entries_that_inherit_keys_keep_their_meaning(tmp_path, monkeypatch):

@@ -32,7 +32,11 @@ def _after_name(mention: re.Match[str]) -> str:
     if sure and sure.start() <= 3:
         return name[sure.start() :] + (mention["colon"] or "")
     speech = _SPEECH.search(name, 2)
-    set_off = following == " " or (not following and mention.start() > 0)  # as a platform ends the names it writes
+    # A platform puts a space after the names that it writes, unless the text ends there.
+    set_off = following == " " or (not following and mention.start() > 0)
+    apart = following == " " or (set_off and mention.string[mention.start() - 1] == " ")
+    if speech and apart and not _ADDRESSED.search(name, 2):
+        speech = None
     if not sure and len(name) <= ((6 if following == " " else 2) if speech else (20 if set_off else 4)):
         return ""
     if handle := _HANDLE.match(name):
@@ -64,12 +68,17 @@ _HANDLE = re.compile(r"[A-Za-z0-9_-]{2,}|[一-鿿]{1,4}[A-Za-z0-9_-]{2,}")
 _SPEECH = re.compile(  # words that are common in what is said to somebody, and rare in a name
     "[你妳您我他她这這那吗嗎呢吧啊了是在有很真快请請来來去看说說要能会會别別]|[今明昨][天晚]|[怎什][么麼]|谢谢|謝謝|生日|恭喜|[早晚][上安]|加油"
 )
+_ADDRESSED = re.compile(  # those of them that even a name in the form of a sentence seldom has
+    r"[你妳您请請]|[吗嗎呢吧啊了]$|(.)不\1|[今明昨][天晚]|[怎什][么麼]|快[来來]|谢谢|謝謝|生日|恭喜|[早晚][上安]"
+)
 _SURELY_SPEECH = re.compile("[你妳您][好们們在是看听聽说說今这這]|[说說][得的]|[送写寫发發拍做给給]的|好[的啊呀]$")
-_NO_NAME = _phrases("如下 一下 时间 時間 内容 內容 你 我 他 她") + r" ?[:：]|[得了的 ]|(?<! )\w*[说說了][:：]"
+_NO_NAME = (
+    _phrases("如下 一下 时间 時間 速度 率 内容 內容 你 我 他 她") + r" ?[:：]|[得了的很太 ]|(?<! )\w*[说說了][:：]"
+)
 _DASH = r"(?: ?[-.－—–·_] ?| )?"
 _IS = r"(?: ?[群号號码碼是为為:：]){0,4} ?"
-_WECHAT = r"(?:微 ?信|(?<![A-Za-z])(?i:[vw] ?x)|(?<=加) ?[vV])"
-_QQ = r"(?:(?<![A-Za-z])[QqＱ] ?[QqＱ]|扣 ?扣|企 ?鹅|[Qq群](?= ?[号號群:：])|(?<=加) ?[Qq群])"
+_WECHAT = r"(?:[微薇威vV] ?信|(?<![A-Za-z])(?i:line ?id)|(?<![A-Za-z])(?i:[vw] ?x)|(?<=加) ?[vV])"
+_QQ = r"(?:(?<![A-Za-z])[QqＱ] ?[QqＱ]|扣 ?扣|企 ?鹅|[Qq群](?= ?[号號群:：])|[Qq] ?我|(?<=加) ?[Qq群])"
 _LABEL = (
     _phrases("电话 電話 座机 手机号 手機號 身份证 身份證 身分證 银行卡 銀行卡 卡号 卡號") + r"|\b(?i:tel|phone|call)"
 )
@@ -79,6 +88,7 @@ _NUMBERS = (
     r"(?:0[1-9]\d{0,2} ?-? ?|[(（] ?0\d{1,3} ?[)）] ?)[2-9]\d{2,3}(?: ?- ?| )?\d{4}",  # landlines, with their area code
     r"[48]00 ?- ?\d{3,4} ?- ?\d{3,4}",  # service lines
     r"(?:\+?1[ -])?(?:\( ?\d{3} ?\) ?|\d{3} ?- ?)\d{3} ?- ?\d{4}|\d{3}\.\d{3}\.\d{4}",  # North America
+    r"(?<!\d )(?:[2-9]\d\d [2-9]\d\d \d{4}(?<!00)|07\d{3} ?\d{3} ?\d{3})(?! \d)",  # the same spaced, and Britain
     r"\+ ?[1-9](?:(?: ?- ?| )?\d){9,13}(?<!00000)",  # elsewhere
     r"[1-8]\d{5} ?(?:19|20)\d\d ?[01]\d ?[0-3]\d ?\d{3} ?[\dXx]",  # Chinese identity numbers
     r"(?<![A-Za-z])[A-Z] ?[12]\d{8}",  # Taiwanese ones
@@ -95,10 +105,12 @@ RULES = {
         rf"(?<![:/])/ ?/ ?[:：].*|/?: ?{_REPLY}:.*",  # chains whose names were already taken out
     ),
     "emails": _rule(
-        "[@＠]",
+        r"[@＠]|[#(\[](?:at|AT|qq|1[236])",
         rf"(?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]{{1,64}}(?:[@＠]| @ ){_DOMAINS}[A-Za-z]{{2,24}}",
         rf"(?<![A-Za-z0-9._%+-])(?:[A-Za-z0-9]{{1,30}} [._-] ){{0,3}}[A-Za-z0-9._%+-]{{1,64}} ?[@＠] ?"
         rf"(?:[A-Za-z0-9-]{{1,63}} ?[.。．] ?){{1,5}}{_TOP_DOMAIN}",
+        rf"(?<![A-Za-z0-9._%+/-])[A-Za-z0-9._%+-]{{1,64}}(?: ?[(\[](?:at|AT)[)\]] ?|#(?=qq|1[236]))"  # in disguise
+        rf"{_DOMAINS}{_TOP_DOMAIN}",
     ),
     "links": _rule(
         r"[Hh][Tt][Tt][Pp]|alink|www ?\.|\. ?c[no]|\.[a-z]{2,3}/",
@@ -114,11 +126,13 @@ RULES = {
     "mentions": _rule(
         "[@＠]",  # not in a price or a time, nor as a verb
         r"(?:(?<![A-Za-z0-9@＠])[@＠](?!\d{1,4}(?:[AaPp][Mm])?\b)|(?<![@＠])[@＠] ?(?=[一-鿿]))"
-        r"(?![我你他她](?:一下|[哦啊吧呀的了们們])(?!\w))(?P<name>[^\W_][\w·-]+)(?P<colon> ?[:：])?",
+        r"(?![我你他她](?:一下|[哦啊吧呀的了们們])(?!\w))(?!(?<=[一-鿿][@＠])(?:[我你他她]|一下)\w*+(?![ :：@＠]))"
+        r"(?P<name>[^\W_][\w·-]+(?:(?<=[A-Za-z])\.[A-Za-z]{2,}+)?)(?P<colon> ?[:：])?",
         spared=_after_name,
     ),
     "phones": _rule(
-        r"\d(?:[ .－—–·_-]*\d){3}|微 ?信|[vwVW] ?[xX]|加 ?[vV]|[一幺][三五七八九][零〇一二三四五六七八九幺]{9}",
+        r"\d(?:[ .－—–·_-]*\d){3}|[微薇威vV] ?信|(?i:line ?id)|[vwVW] ?[xX]|加 ?[vV]"
+        r"|[一幺][三五七八九][零〇一二三四五六七八九幺]{9}",
         rf"(?<!\d)(?<!\d\.)(?:(?:\+ ?86|0086|86){_DASH})?(?:{'|'.join(_NUMBERS)})"
         r"(?!\d|\.\d| ?元(?![旦宵]))",  # not an amount
         r"[一幺][三五七八九][零〇一二三四五六七八九幺]{9}",

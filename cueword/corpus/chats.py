@@ -18,28 +18,34 @@ TURN_KEYS = (*TEXT_KEYS, *SPEAKER_KEYS, "responses", "type")
 _ROLES = {
     name: role
     for role, names in {
-        USER: "user human usr prompter customer patient q question 问 問 问题 問題 用户 用戶 顾客 顧客 客户 客戶 患者",
-        ASSISTANT: "assistant gpt chatgpt bard bing model bot chatbot ai sys agent doctor answer "
-        "答 回答 答案 助手 客服 机器人 機器人 医生 醫生",
+        USER: "user human usr prompter customer patient seeker q question "
+        "问 問 问题 問題 用户 用戶 顾客 顧客 客户 客戶 买家 買家 患者",
+        ASSISTANT: "assistant gpt chatgpt bard bing model bot chatbot ai sys agent doctor supporter answer "
+        "答 回答 答案 助手 客服 卖家 賣家 机器人 機器人 医生 醫生",
         SYSTEM: "system",
         TOOL: "developer tool tool_call tool_response function function_call function_response observation ipython",
     }.items()
     for name in names.split()
 }
-_RIGHT = (1, "true", "yes", "correct", "right", "good", "chosen", "正确", "对", "是")
-_WRONG = (0, -1, "false", "no", "incorrect", "wrong", "bad", "rejected", "错误", "错", "否")
+_ROLE_AND_TEXT = re.compile(rf"\s*({'|'.join(_ROLES)}) ?[:：]\s*", re.IGNORECASE)
+_RIGHT = (1, "true", "yes", "correct", "right", "good", "chosen", "desirable", "正确", "对", "是")
+_WRONG = (0, -1, "false", "no", "incorrect", "wrong", "bad", "rejected", "undesirable", "错误", "错", "否")
 _VERDICTS = dict.fromkeys(_RIGHT, True) | dict.fromkeys(_WRONG, False)
 _UNSPOKEN_PART = re.compile("reason|think|thought|tool|function")
 _TAGS = "think|thinking|thought|reasoning|tool_call|tool_response|function_calls"
 # A chat template may supply the opening tag, and a length limit may cut off the closing one.
-_UNSPOKEN_TEXT = re.compile(rf"<({_TAGS})>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>|</?answer>", re.DOTALL)
+_UNSPOKEN_TEXT = re.compile(
+    rf"<({_TAGS})>.*?</\1>|(?<![^\n])\s?<(?:{_TAGS})>.*|\A(?:(?!<think>).)*?</think>|</?answer>|</s>\Z|<functioncall>.*"
+    r"|<\|begin_of_thought\|>.*?(?:<\|end_of_thought\|>|\Z)|<\|(?:(?:begin|end)_of_solution|endoftext|im_end)\|>",
+    re.DOTALL,
+)
 
 
 def chat(items: list[Any]) -> Dialogue:
     for item in items:
         if type(item) is not str:
             return spoken(turns_of(items))
-    return Dialogue(items)
+    return spoken(turns_of(items)) if _with_roles(items) else Dialogue(items)
 
 
 def spoken(turns: Iterable[Turn]) -> Dialogue:
@@ -52,14 +58,17 @@ def spoken(turns: Iterable[Turn]) -> Dialogue:
     texts: list[str] = []
     responses: list[int] = []
     alternatives: dict[int, list[str]] = {}
-    previous, has_roles = None, ASSISTANT in roles or (USER in roles and None not in roles)
+    named = {speaker for role, (speaker, _) in zip(roles, turns, strict=True) if role is None}
+    if USER not in roles and len(named) > 1:  # a cast, of whom one is the Doctor
+        roles = [None if role == ASSISTANT else role for role in roles]
+    previous, has_roles = None, ASSISTANT in roles or (USER in roles and not named)
     for role, (_, turn) in zip(roles, turns, strict=True):
         if role in (SYSTEM, TOOL) or (text := _speech(turn)) is None:
             continue
         if role == previous == ASSISTANT:  # what it says before and after a call to a tool is one turn
             texts[-1] += f"\n{text}"
             continue
-        if texts and (role == ASSISTANT or not has_roles) and not _is_wrong(turn):
+        if texts and (role == ASSISTANT or not has_roles) and not _is_wrong(turn, "weight", "loss"):  # kept as context
             responses.append(len(texts))
         texts.append(text)
         previous = role
@@ -71,8 +80,8 @@ def spoken(turns: Iterable[Turn]) -> Dialogue:
     return Dialogue(texts, None if len(responses) == len(texts) - 1 else responses, alternatives or None)
 
 
-def turns_of(items: Iterable[Any]) -> Iterator[Turn]:
-    for item in items:
+def turns_of(items: list[Any]) -> Iterator[Turn]:
+    for item in _with_roles(items) or items:
         if type(item) is not dict:
             yield "", item
         elif (
@@ -86,12 +95,17 @@ def turns_of(items: Iterable[Any]) -> Iterator[Turn]:
 
 
 def role_of(speaker: str) -> str | None:
-    return _ROLES.get(speaker.strip().lower())
+    return _ROLES.get(speaker.strip().lower().replace(" ", "_"))
+
+
+def has_marks(text: str) -> bool:
+    return "__eo" in text or "__EOS__" in text or " </s> " in text
 
 
 def marked_turns(text: str) -> list[str]:
     """DailyDialog ends each turn with __eou__. Ubuntu ends each message with it, and each turn with __eot__."""
-    turns = text.split("__eot__" if "__eot__" in text else "__eou__")
+    mark = next((each for each in ("__eot__", "__EOS__", " </s> ") if each in text), "__eou__")  # or, in v1, these
+    turns = text.split(mark)
     if len(turns) > 1 and not turns[-1].strip():
         turns.pop()
     return [" ".join(filter(None, map(str.strip, turn.split("__eou__")))) for turn in turns]
@@ -101,9 +115,7 @@ def response_texts(values: Any) -> list[str]:
     if type(values) is not list:
         values = [values]
     return [
-        without_reasoning(text_of(value))
-        for value in values
-        if type(value) is not dict or verdict(value.get("label")) is not False
+        without_reasoning(text_of(value)) for value in values if not _is_wrong(value, "label", "correct", "is_correct")
     ]
 
 
@@ -146,6 +158,16 @@ def verdict(label: object) -> bool | None:
         return _VERDICTS.get(text)
 
 
+def _with_roles(items: list[Any]) -> list[dict[str, str]]:
+    """Texts as messages, if every one opens with a role and a colon."""
+    messages = []
+    for item in items:
+        if not (match := type(item) is str and _ROLE_AND_TEXT.match(item)):
+            return []
+        messages.append({"role": match[1], "content": item[match.end() :]})
+    return messages if len({role_of(each["role"]) for each in messages}) > 1 else []
+
+
 def _speech(turn: Any) -> str | None:
     """None if the turn is only reasoning, or a call to a tool or its result."""
     text = text_of(turn)
@@ -164,9 +186,8 @@ def _is_unspoken(part: Any) -> bool:
     return part.get("channel") == "analysis" or bool(_UNSPOKEN_PART.search(str(kinds)))
 
 
-def _is_wrong(turn: Any) -> bool:
-    """`weight: 0` is how a fine-tuning file keeps a bad turn as context alone."""
-    return type(turn) is dict and "weight" in turn and verdict(turn["weight"]) is False
+def _is_wrong(turn: Any, *keys: str) -> bool:
+    return type(turn) is dict and any(key in turn and verdict(turn[key]) is False for key in keys)
 
 
 def _letters(text: str) -> str:

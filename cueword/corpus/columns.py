@@ -39,11 +39,14 @@ _NAMES = {
     "turns": _ranks(_TURNS, "content"),
     "turn": _ranks("utterance|utt|message|text|content|sentence|line|内容|內容|文本|消息|发言|话语"),
     "speaker": _ranks("role|角色", "speaker(?:id|idx)?|from|sender|说话人|說話人|发言人|发送者"),
-    "order": _ranks("(?:utterance|utt|turn)(?:id|idx|index|no|num|number)|turn|order|轮次|輪次"),
+    "order": _ranks(
+        "(?:utterance|utt|turn)(?:id|idx|index|no|num|number)|turn|order|轮次|輪次",
+        "time|timestamp|datetime|createdat|(?:发送|發送)?(?:时间|時間)",
+    ),
     "id": _ranks(
         "(?:conv|conversation|dialog|dialogue|session|chat|thread|episode|对话|對話|会话|會話)(?:id|idx|no|编号|編號)"
     ),
-    "label": _ranks("(?:is)?(?:correct|best|match|relevant)|是否正确", "label|ktotag|标签|標籤"),
+    "label": _ranks("(?:is)?(?:correct|best|match|relevant|desirable)|是否正确", "label|ktotag|标签|標籤"),
     "split": _ranks("split"),
 }
 _REPLY_TO = re.compile("(?:in)?replyto(?:id)?|parent(?:id)?")
@@ -80,6 +83,8 @@ def find_columns(names: tuple[str, ...], settings: CorpusSettings) -> Columns | 
     shared = {part: first.get(part) for part in ("id", "label", "split")}
     if pair := _pair(names, found, settings):
         post, response = pair
+        if plain(post) == "context" and not shared["label"]:  # Ubuntu v1's name for it
+            shared["label"] = next((name for name in names if plain(name) == "flag"), None)
         history = next((name for name in found["history"] if name not in pair), None)
         alpaca = plain(post) == "instruction" and not settings.post_column
         given = next((name for name in names if alpaca and plain(name) == "input"), None)

@@ -15,6 +15,7 @@ from cueword.corpus.streams import MAX_CHARACTERS, Document, refusal
 _SEPARATORS = "\t,;|"
 _OFTEN_UNQUOTED = "\t|"
 _QUOTED_FIELD = r'"(?:[^"]|"")*+"'
+_QUOTED_LINE = re.compile(rf'(?="|.*(?:""|\t"\w+:))(?:(?:{_QUOTED_FIELD}|[^"\t]*+)(?:\t|$))++')
 
 csv.field_size_limit(max(MAX_CHARACTERS, csv.field_size_limit()))
 
@@ -45,6 +46,13 @@ def delimited_rows(document: Document, separator: str) -> Iterator[Row]:
     except csv.Error as error:
         remedy = 'Close the quote, and write a " inside quoted text as ""'
         raise refusal(document, error.args[1], f"its quoting is broken ({error.args[0]}). {remedy}") from None
+
+
+def unquoted(lines: Iterable[str]) -> Iterator[str]:
+    """The lines of a layout that quotes nothing, as they were before a spreadsheet or pandas saved them again."""
+    for line in lines:
+        quoted = '"' in line and _QUOTED_LINE.fullmatch(line)
+        yield "\t".join(next(_quoted_rows([line], "\t", strict=False))[1]) if quoted else line
 
 
 def _rows(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> Iterator[Row]:

@@ -9,7 +9,8 @@ _MOST = 0.9
 _LETTER = re.compile(r"[^\W\d_]")
 _SPEECH = re.compile(
     r"[，。！？!?…~]|\.$|[你您我他她吗嗎呢吧了哪啥啊呀哦嗯哈好不是谢謝安在很啦么麼]"
-    r"|\b(?:i|you|we|it|is|are|hi|hello|hey|yes|no|ok|okay|thanks|bye|good|what|how|why)\b",
+    r"|\b(?:i|you|we|it|is|are|hi|hello|hey|yes|no|ok|okay|thanks|bye|good|what|how|why)\b"
+    r"|\b(?:bonjour|salut|merci|hola|buen[oa]s|gracias|hallo|guten|danke|ciao|grazie|oi|hej)\b",
     re.IGNORECASE,
 )
 _NAME = re.compile(r"[A-Za-z][\w.]{0,24}(?:[ -]\w{1,12}){0,2}|[\u4e00-\u9fff]{2,5}[A-Z\d]?", re.ASCII)
@@ -21,7 +22,8 @@ _HEADING = re.compile(
 _NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 _SHORT_ID = re.compile(r"[\w.:/#-]*\d[\w.:/#-]*|[第編编]?号?\d+[号號条]?", re.ASCII)
 _ID = re.compile(
-    r"[\w.:/#-]{0,40}\d{5}[\w.:/#-]*|(?=.*\d)[\da-f-]{16,}|https?://\S+|\d{4}[-/]\d\d?[-/]\d\d?(?:[ T][\d:.+Z]+)?",
+    r"[\w.:/#-]{0,40}\d{5}[\w.:/#-]*|(?=.*\d)[\da-f-]{16,}|https?://\S+|(?-i:[A-E])"
+    r"|\[?\d{1,4}[-/]\d\d?[-/]\d{1,4}(?:,?[ T]\d\d?:\d\d.*)?",  # a date, or the head of a message in a chat's export
     re.ASCII | re.IGNORECASE,
 )
 
@@ -53,7 +55,7 @@ def junk_in(sample: Sequence[Dialogue], guessed: bool) -> str | None:
         if len(texts) > 2 and _mostly(_NUMBER, texts):
             return f"its {part} are only numbers, as ids and labels are"
         if _mostly(_ID, texts) or (guessed and _mostly(_SHORT_ID, texts) and not _mostly(_SHORT_ID, others)):
-            return f"its {part} look like ids, such as {texts[0][:30]!r}"
+            return f"its {part} look like ids or dates, such as {texts[0][:30]!r}"
         kinds = set(texts)
         few = 3 * len(kinds) <= len(texts) and len(kinds) <= 3 + len(texts) // 10 and len(set(others)) > 2 * len(kinds)
         if guessed and few and all(map(_is_name, kinds)):
@@ -66,7 +68,7 @@ def _is_name(text: str) -> bool:
 
 
 def _is_heading(text: str) -> bool:
-    return len(text) < 30 and bool(_HEADING.search(text)) and not re.search(r"[，。！？!?.你我吗]", text)
+    return len(text) < 30 and bool(_HEADING.search(text)) and not re.search(r"[，。！？!?.你我吗么很]", text)
 
 
 def _mostly(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
 from itertools import chain, groupby, islice
 from typing import Any
 
 from cueword.corpus import chats
-from cueword.corpus.chats import ASSISTANT, USER, Turn, cell_text, text_of
+from cueword.corpus.chats import ASSISTANT, SYSTEM, TOOL, USER, Turn, cell_text, text_of
 from cueword.corpus.columns import (
     Columns,
     UnclearError,
@@ -34,6 +35,8 @@ SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(("valid", "validatio
 _SEVERAL = ("responses", "replies", "answers", "comments")
 _LIST_AS_TEXT = re.compile(r"""\[\s*(?:[\[{(]?\s*["'].*)?\]""", re.DOTALL)
 _QUOTED = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')(?=(\s+["'])?)""")
+_PROMPT_TURN = re.compile(r"(?:### ?)?(?=(?:Human|User|Assistant):)")
+_CHATML_TURN = re.compile(r"<\|im_start\|>(\w+)\s(.*?)(?:<\|im_end\|>|\Z)", re.DOTALL)
 _NOTICED_RECORDS = 100
 
 
@@ -76,7 +79,7 @@ class Records:
             raise UnclearError("a record must be a list of turns, or an object with messages or a post and a response")
         if pair := self._bare_pairs.get(tuple(record)):
             post, response = record[pair[0]], record[pair[1]]
-            if type(post) is str and type(response) is str and "<" not in response and "__eo" not in post:
+            if type(post) is str and type(response) is str and "<" not in response and not _holds_turns(post):
                 return Dialogue([post, response])
         columns = self._columns(record)
         if columns.label and not _is_right(record[columns.label], columns.label):
@@ -166,14 +169,17 @@ def _exchange(record: dict[str, Any], columns: Columns) -> Dialogue:
     turns = _turns(record[columns.history]) if columns.history else []
     if type(post) is dict and "messages" in post:  # OpenAI's preference files
         post = post["messages"]
-    if _is_list_name(columns.post) or _is_chat(post) or (type(post) is str and "__eo" in post):
+    if _is_list_name(columns.post) or _is_chat(post) or (type(post) is str and _holds_turns(post)):
         turns += _turns(post)
     elif columns.input:
         turns.append((USER, "\n".join(filter(None, (text_of(post), text_of(record[columns.input]))))))
     elif not turns or turns[-1][1] != post:  # some histories end with the post
         turns.append((USER, text_of(post)))
     if _is_chat(response):  # preference data may repeat the whole chat in each reply
-        *earlier, (_, response) = chats.turns_of(response)
+        earlier = list(chats.turns_of(response))
+        while earlier and chats.role_of(earlier[-1][0]) in (USER, SYSTEM, TOOL):
+            earlier.pop()
+        response = earlier.pop()[1] if earlier else ""
         turns = earlier if any(chats.role_of(speaker) == USER for speaker, _ in earlier) else turns + earlier
     if _is_list_name(columns.response):
         replies = chats.response_texts(_parsed(response) or [])
@@ -202,10 +208,16 @@ def _turns(value: Any) -> list[Turn]:
     """Of a list, perhaps of [post, response] pairs, or of a text that holds several turns."""
     if type(value := _parsed(value)) is list:
         if value and all(type(each) in (list, tuple) and len(each) == 2 and type(each[0]) is str for each in value):
+            if all(chats.role_of(name) or name in ("A", "B") for name, _ in value):  # each is a speaker and a text
+                return [(name, text) for name, text in value]
             return [turn for pair in value for turn in zip((USER, ASSISTANT), pair, strict=True)]
         return list(chats.turns_of(value))
     if not (text := text_of(value)).strip():
         return []
+    if "<|im_start|>" in text:
+        return [(role, said) for role, said in _CHATML_TURN.findall(text) if said.strip()]
+    if text.rstrip().endswith("Assistant:"):  # a prompt, whose turns may share a line
+        text = _PROMPT_TURN.sub("\n", text)
     return transcript_turns(text) or [("", turn) for turn in chats.marked_turns(text)]
 
 
@@ -240,8 +252,12 @@ def _chained(parts: Iterable[Dialogue]) -> Iterator[Dialogue]:
 
 
 def _in_order(rows: list[Record], columns: Columns) -> list[Record]:
-    with suppress(ValueError):
-        return sorted(rows, key=lambda row: float(_field(row[1], columns.order)))
+    if not columns.order:
+        return rows
+    places = [_field(record, columns.order) for _, record in rows]
+    for parse in (float, datetime.fromisoformat):
+        with suppress(ValueError, TypeError):  # times with a zone and without cannot be compared
+            return [row for _, row in sorted(zip(map(parse, places), rows, strict=True))]
     return rows
 
 
@@ -267,6 +283,12 @@ def _field(record: Any, key: str | None) -> str:
 @lru_cache(maxsize=256)
 def _is_list_name(name: str) -> bool:
     return plain(name).endswith(_SEVERAL) or is_name_of("history", name) or is_name_of("turns", name)
+
+
+def _holds_turns(post: str) -> bool:
+    if "Assistant:" in post:
+        return bool(transcript_turns(_PROMPT_TURN.sub("\n", post)))
+    return chats.has_marks(post) or "<|im_start|>" in post
 
 
 def _is_chat(value: Any) -> bool:

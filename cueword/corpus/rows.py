@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from cueword.corpus import junk
+from cueword.corpus.chats import chat, has_marks
 from cueword.corpus.columns import (
     NAME_THEM,
     Columns,
@@ -55,6 +56,8 @@ def table_dialogues(layout: Layout, place: object, rows: Iterable[Row], tabbed: 
             layout.left_out["rows above the header"] += top
             records = _records(place, chain(sample[top + 1 :], rows), sample[top][1], columns)
             return Records(layout, place).dialogues(records)
+        if not settings.post_column and _is_ubuntu(sample):
+            return table_dialogues(layout, place, chain([(0, ["context", "response", "label"])], sample, rows))
         has_header = junk.starts_with_header([_trimmed(cells) for _, cells in sample])
         if numbers := numbered_columns(settings):
             layout.left_out["rows that look like a header"] += has_header
@@ -94,7 +97,8 @@ def _pairs(
     for line, cells in rows:
         if len(cells) != width:
             _check_width(place, line, cells, max(numbers), width)
-        yield Dialogue([cells[post], cells[response]])
+        turns = [cells[post], cells[response]]
+        yield chat(turns) if turns[1].startswith("答") else Dialogue(turns)  # the cells may open with 问： and 答：
 
 
 def _turns(layout: Layout, rows: Iterable[Row]) -> Iterator[Dialogue]:
@@ -124,6 +128,12 @@ def _two_columns(sample: Sequence[Row]) -> tuple[int, int]:
     if any(each[0] < post or post < each[-1] < response for each in used):
         return 0, 1
     return post, response
+
+
+def _is_ubuntu(sample: Sequence[Row]) -> bool:
+    """Version 1 has no header: marked turns, a response, and 1 if it is right or 0."""
+    labelled = all(len(cells) == 3 and cells[2] in ("0", "1") for _, cells in sample)
+    return labelled and any(has_marks(cells[0]) for _, cells in sample)
 
 
 def _holds_dialogues(sample: Sequence[Row]) -> bool:

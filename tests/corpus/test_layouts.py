@@ -259,6 +259,61 @@ def test_wrong_replies_are_left_out_and_counted(reading, column, right, wrong):
     assert source.describe().endswith("left out replies marked as wrong: 1")
 
 
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [['text:Is the "ferry" late?', "labels:Yes", "episode_done:True"], ["text:Tea?", 'labels:"No"']],
+        [['Is the "ferry" late? __eou__ Yes __eou__', "1", "2 1"], ['Tea? __eou__ "No" __eou__', "1", "2 1"]],
+        [["1", 'Is the "ferry" late?', "Yes"], ["0", "Tea?", WRONG], ["1", "Tea?", '"No"']],
+        [['1 Is the "ferry" late?', "Yes"], ["1 Tea?", '"No"']],
+    ],
+    ids=["parlai", "dailydialog", "douban", "convai2"],
+)
+def test_a_file_saved_again_with_quotes_reads_as_before(reading, rows, quoting):
+    csv.writer(text := io.StringIO(), delimiter="\t", quoting=quoting).writerows(rows)
+    assert examples(reading("a.txt", text.getvalue())) == [['Is the "ferry" late?', "Yes"], ["Tea?", '"No"']]
+
+
+def said(*turns):
+    return [{"role": role, "content": text} for role, text in turns]
+
+
+TEA = [["Tea?", "Yes"]]
+MILK = [["Tea?", "Yes", "Milk?", "No"]]
+FORMS = [
+    (f"Tea? __EOS__ Yes __EOS__ Milk?,No,1\nTea?,{WRONG},0\n", MILK),
+    (f"context,response,flag\nTea? </s> Yes </s> Milk?,No,1\nTea?,{WRONG},0\n", MILK),
+    ({"prompt": "\n\nHuman: Tea?\n\nAssistant: Yes\n\nHuman: Milk?\n\nAssistant:", "chosen": " No"}, MILK),
+    ({"instruction": "Human: Tea? Assistant: Yes\nHuman: Milk?Assistant:", "input": "", "output": "No"}, MILK),
+    ({"prompt": "<|im_start|>system\nBe kind<|im_end|><|im_start|>user\nTea?<|im_end|>", "completion": "Yes</s>"}, TEA),
+    ({"context": [["A", "Tea?"], ["B", "Yes"], ["A", "Milk?"]], "response": "No"}, MILK),
+    ({"conversation": ["用户：Tea?", "助手：Yes", "用户：Milk?", "助手：No"]}, TEA + MILK),
+    ({"prompt": said(("user", "Tea?")), "completion": said(("assistant", "Yes"), ("tool", WRONG))}, TEA),
+    (
+        {"chat": "USER: Tea?\n\nASSISTANT: <functioncall> {}\n\nFUNCTION RESPONSE: {}\n\nASSISTANT: Yes <|endoftext|>"},
+        TEA,
+    ),
+    ({"prompt": "Tea?", "response": "<|begin_of_thought|>Hm<|end_of_thought|><|begin_of_solution|>Yes"}, TEA),
+    ({"prompt": "Tea?", "response": "A <think> tag, you mean?"}, [["Tea?", "A <think> tag, you mean?"]]),
+    ({"prompt": "Tea?", "responses": [{"text": "Yes"}, {"text": WRONG, "is_correct": False}]}, TEA),
+    (f"prompt,completion,desirable\nTea?,Yes,true\nTea?,{WRONG},false\n", TEA),
+    (f"prompt,completion,label\nTea?,Yes,desirable\nTea?,{WRONG},undesirable\n", TEA),
+    ({"dialog": said(("Doctor", "Tea?"), ("Clara", "Yes"), ("Amy", "No"))}, [*TEA, ["Tea?", "Yes", "No"]]),
+    ("chat_id,time,role,text\n7,2024-01-01 10:02,客服,Yes\n7,2024-01-01 10:01,顾客,Tea?\n", TEA),
+    ("问：Tea?,答：Yes\n", TEA),
+    ("【问】Tea?\n【答】Yes\n", TEA),
+    ("Q: Tea? A: Yes\n", TEA),
+    ("Bonjour,Salut\nTea?,Yes\nTea?,Yes\n", [["Bonjour", "Salut"], *TEA, *TEA]),
+]
+
+
+@pytest.mark.parametrize(("content", "expected"), FORMS)
+def test_speech_is_told_from_its_marks_and_from_wrong_replies(reading, content, expected):
+    name = "a.jsonl" if type(content) is dict else "a.csv" if "," in content else "a.txt"
+    assert examples(reading(name, jsonl([content]) if type(content) is dict else content)) == expected
+
+
 def test_a_label_that_is_a_class_drops_nothing_and_is_named(reading):
     source = reading("a.csv", "post,reply,label\n在吗,在,0\n走吗,走,4\n来吗,来,2\n")
     assert len(examples(source)) == 3 and source.describe().endswith("text left unread in label")

@@ -222,6 +222,36 @@ def test_the_encoding_is_found_wherever_the_sample_ends(read, encoding, shift):
     assert read("a.tsv", joined(pairs).encode(encoding)) == pairs
 
 
+@pytest.mark.parametrize(
+    ("encoding", "pairs"),
+    [
+        ("gbk", [("你好", "嗨")]),
+        ("gbk", [("在吗", "在")]),
+        ("cp1252", [("I don’t know where it’s gone", "That’s what they’ve all said")] * 3),
+        ("cp1252", [("Où est la gare ?", "Près du théâtre, là-bas.")]),
+        ("cp1254", [("Günaydın, bugün nasılsın acaba?", "Teşekkür ederim, gayet iyiyim")]),
+    ],
+)
+def test_a_few_words_tell_their_encoding(read, encoding, pairs):
+    assert read("a.tsv", joined(pairs).encode(encoding)) == pairs
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Kde je tady autobusové nádraží?\tPřímo a pak doleva, hned u řeky."),
+        ("cp1250", "Hol van a megálló ebben az utcában?\tElőtted, de hűvös az idő."),
+        ("mac_roman", "I don’t know where it’s gone\tThat’s what they’ve all said"),
+        ("cp949", "안녕\t반가워"),
+        ("big5", "吃飽了嗎\t還沒"),
+        ("cp1251", "Привет\tПока"),
+    ],
+)
+def test_a_doubtful_encoding_is_not_taken_for_another(read, encoding, text):
+    with pytest.raises(CuewordError, match="name the file's encoding"):
+        read("a.tsv", text.encode(encoding))
+
+
 def test_json_on_one_line_may_be_longer_than_the_limit(read):
     pairs = [("问" * 500, f"第{at}次回答") for at in range(MAX_CHARACTERS // 100)]
     assert read("a.json", json.dumps(pairs, ensure_ascii=False)) == pairs
@@ -229,6 +259,9 @@ def test_json_on_one_line_may_be_longer_than_the_limit(read):
 
 REFUSED = [
     ("a.tsv", "", "empty"),
+    ("a.txt", "2020-01-01 10:00:01 甲(12)\n在吗\n\n2020-01-01 10:00:09 乙(34)\n在\n", "posts look like ids or dates"),
+    ("a.csv", "question,answer\nWhich is red?,A\nWhich is old?,C\n", "responses look like ids"),
+    ("a.yml", "conversations:\n- - Tea?\n  - *sighs*\n  - Well?\n", "line 3: .* a star"),
     ("a.csv", "post,response\n", "no pairs"),
     ("a.txt", "甲\n乙\n丙\n", "one column"),
     ("a.csv", "甲,乙,丙\n丁,戊,己\n", "line 1: it has 3 columns .* corpus.post_column"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, MappingStartEvent, ScalarEvent
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, MappingStartEvent, ScalarEvent
 
 from cueword.corpus.layout import Dialogue, Layout
 from cueword.corpus.streams import refusal
@@ -26,8 +26,8 @@ class Chatterbot(Layout):
                 key = event.value
             elif key != "conversations" or depth < 2:
                 continue
-            elif depth > 3 or isinstance(event, MappingStartEvent):
-                cause = "a turn must be one text. Quote any that holds a colon or starts with a bracket"
+            elif depth > 3 or isinstance(event, MappingStartEvent | AliasEvent):
+                cause = "a turn must be one text. Quote any that holds a colon or starts with a bracket or a star"
                 raise refusal(self.document, event.start_mark.line + 1, cause)
             elif depth == 3 and isinstance(event, ScalarEvent):
                 turns.append(event.value)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from cueword.corpus.delimited import unquoted
 from cueword.corpus.layout import Dialogue, Layout
 from cueword.corpus.layouts.parlai import PERSONA, episode
 from cueword.corpus.streams import refusal
@@ -12,17 +13,17 @@ _LINE = re.compile(r"(\d{1,9}) (.*)", re.DOTALL)
 
 class ConvAI2(Layout):
     def recognises(self) -> bool:
-        matches = [_LINE.fullmatch(line) for line in self.document.sample if line.strip()]
+        matches = [_LINE.fullmatch(line) for line in unquoted(self.document.sample) if line.strip()]
         if not (lines := [(int(match[1]), match[2]) for match in matches if match]) or len(lines) < len(matches):
             return False
         numbers = [number for number, _ in lines]
         counted = all(number in (1, before + 1) for before, number in zip([0, *numbers], numbers, strict=False))
-        restarts = numbers.count(1) > 1 or lines[0][1].startswith(PERSONA)
+        restarts = numbers.count(1) > 1 or lines[0][1].startswith(PERSONA) or "\t\t" in lines[0][1]
         return counted and restarts and any("\t" in text for _, text in lines)
 
     def dialogues(self) -> Iterator[Dialogue]:
         exchanges: list[tuple[str, list[str]]] = []
-        for number, line in enumerate(self.document.lines(), 1):
+        for number, line in enumerate(unquoted(self.document.lines()), 1):
             if not line.strip():
                 continue
             if not (match := _LINE.fullmatch(line)):

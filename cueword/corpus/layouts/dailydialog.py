@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cueword.corpus.chats import marked_turns
+from cueword.corpus.delimited import unquoted
 from cueword.corpus.junk import has_letters
 from cueword.corpus.layout import Dialogue, Layout
 
@@ -18,7 +19,7 @@ class DailyDialog(Layout):
         return self.document.suffix != ".csv" and marked[:1] == [True] and 2 * sum(marked) > len(marked)
 
     def dialogues(self) -> Iterator[Dialogue]:
-        for line in self.document.lines():
+        for line in unquoted(self.document.lines()):
             last = max(line.rfind("__eou__"), 0)
             tail, _, labels = line[last:].partition("\t")  # XDailyDialog's topic, acts and emotions
             if has_letters(labels):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from cueword.corpus.delimited import unquoted
 from cueword.corpus.layout import WRONG_REPLIES, Dialogue, Layout
 from cueword.corpus.streams import refusal
 
@@ -11,7 +12,7 @@ _LINE = re.compile(r"[01]\t[^\t]*\t")
 
 class Douban(Layout):
     def recognises(self) -> bool:
-        lines = [line for line in self.document.sample if line.strip()]
+        lines = [line for line in unquoted(self.document.sample) if line.strip()]
         return (
             not self.settings.post_column
             and bool(lines)
@@ -20,7 +21,7 @@ class Douban(Layout):
 
     def dialogues(self) -> Iterator[Dialogue]:
         self.columns = {"label": "column 1", "response": "the last column"}
-        for number, line in enumerate(self.document.lines(), 1):
+        for number, line in enumerate(unquoted(self.document.lines()), 1):
             label, *turns = line.rstrip("\t").split("\t")
             if label == "1":
                 if "__eo" in line:

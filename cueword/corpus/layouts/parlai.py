@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from cueword.corpus.delimited import unquoted
 from cueword.corpus.junk import has_letters
 from cueword.corpus.layout import Dialogue, Layout
 from cueword.corpus.streams import refusal
@@ -15,11 +16,11 @@ _SILENCE = ("__SILENCE__", "<SILENCE>")
 
 class ParlAI(Layout):
     def recognises(self) -> bool:
-        return any(_FIELDS.fullmatch(line.strip()) for line in self.document.sample[:3])
+        return any(_FIELDS.fullmatch(line.strip()) for line in unquoted(self.document.sample[:3]))
 
     def dialogues(self) -> Iterator[Dialogue]:
         exchanges: list[tuple[str, list[str]]] = []
-        for number, line in enumerate(self.document.lines(), 1):
+        for number, line in enumerate(unquoted(self.document.lines()), 1):
             if not line.strip():
                 continue
             fields = dict(field.partition(":")[::2] for field in line.split("\t"))

@@ -8,8 +8,11 @@ from cueword.corpus.chats import ASSISTANT, USER, Turn, role_of, spoken
 from cueword.corpus.layout import Dialogue, Layout
 
 _NAME = r"[^\W\d][\w#]{0,14}(?: \w{1,12})?"
-_TURN = re.compile(rf"\s*(?:\d+[.、]\s*|#+ ?)?(?:[【\[]({_NAME})[】\]]\s*[:：]|({_NAME})\s*[:：](?!//))\s*(.*)", re.S)
-_ANSWER_IN_LINE = re.compile(r"(?<=[\s?？。])(?=答[:：])|\t(?=A[:：])")
+_TURN = re.compile(
+    rf"\s*(?:\d+[.、]\s*|#+ ?)?(?:[【\[]({_NAME})[】\]](?:\s*[:：]|(?<=[问問答].))|({_NAME})\s*[:：](?!//))\s*(.*)",
+    re.S,
+)
+_ANSWER_IN_LINE = re.compile(r"(?<=[\s?？。])(?=答[:：])|\t(?=A[:：])|(?<=[?？]) ?(?=A[:：])")
 _ASKING = ("问", "問", "问题", "問題", "q", "question")
 
 

@@ -18,7 +18,7 @@ from cueword.evaluation.scores import estimator_of
 from cueword.evaluation.seeds import difference
 
 ALPHA, POSTS, TURNS, SEEDS = 0.05, 300, 6, (2, 3, 5)
-NOISES = {"none": 0.0, "small": 1.0, "large": 5.0}  # a seed's deviation, in standard errors of a mean over the posts
+NOISES = {"small": 1.0, "large": 5.0}  # a seed's deviation, in standard errors of a mean over the posts
 Seeds = Sequence[Estimator]
 
 

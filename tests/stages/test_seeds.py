@@ -4,11 +4,13 @@ import shutil
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from dvc.repo import Repo
-from safetensors.numpy import load_file, save_file
 
 from cueword.core.files import checksums, read_json
+from cueword.core.tables import read_table, write_table
 from cueword.systems.bundle import open_bundle
 from cueword.workspace.diff import diff
 from tests.flows.toy import commit, git
@@ -78,10 +80,9 @@ def test_each_seed_is_bundled_decoded_and_scored(small):
 
 def test_weights_keep_their_name_through_last_digits_and_searches_but_not_through_another_training(small):
     before, _ = build()
-    [file] = Path("data/embeddings").glob("*.safetensors")
-    save_file(
-        {name: table * 1.000001 if table.dtype.kind == "f" else table for name, table in load_file(file).items()}, file
-    )
+    table = read_table(file := Path("data/embeddings/embeddings.parquet"))
+    nudged = pa.array((np.array(table["vector"].to_pylist()) * 1.000001).tolist(), table["vector"].type)
+    write_table(file, table.drop_columns("vector").append_column("vector", nudged))
     weights = shutil.copy("data/weights/s2sa/weights.safetensors", "old.safetensors")
     assert build()[0] == before
     assert Path(weights).read_bytes() != Path("data/weights/s2sa/weights.safetensors").read_bytes()

@@ -84,14 +84,18 @@ def multi_bootstrap(random: Generator, draws: Draws, before: Sequence[Mean], aft
 
 def simulate(trials: int) -> None:
     random = np.random.default_rng(0)
-    rivals = [partial(multi_bootstrap, random, Draws(POSTS, 1000, 0)), satterthwaite, posts_alone]
+    rivals: list[Callable[..., float]] = [
+        partial(multi_bootstrap, random, Draws(POSTS, 1000, 0)),
+        satterthwaite,
+        posts_alone,
+    ]
     print("| Seeds | Seed noise | Mean | Perplexity | Distinct | Multi-Bootstrap | Satterthwaite | Posts alone |")
     for seeds in [*((count, count) for count in SEEDS), *((1, count) for count in SEEDS)]:
         for name, noise in NOISES.items():
             rejected = []
             for _ in range(trials):
                 pairs = [two_methods(random, metric, seeds, noise, 0) for metric in (mean, perplexity, distinct)]
-                rejected.append([*(ours(*pair) for pair in pairs), *(test(*pairs[0]) for test in rivals)])  # type: ignore[arg-type]
+                rejected.append([*(ours(*pair) for pair in pairs), *(test(*pairs[0]) for test in rivals)])
             rates = " | ".join(f"{rate:.1%}" for rate in np.mean(np.array(rejected) <= ALPHA, 0))
             print(f"| {seeds[0] if seeds[0] > 1 else 'A file'} and {seeds[1]} | {name} | {rates} |", flush=True)
 

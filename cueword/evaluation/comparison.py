@@ -10,7 +10,7 @@ from tqdm import tqdm
 from cueword.core.errors import CuewordError
 from cueword.evaluation.estimators import Draws, Estimator, Mean
 from cueword.evaluation.gate import GateSettings, judge
-from cueword.evaluation.metric import Metric
+from cueword.evaluation.metric import HUMAN, Metric
 from cueword.evaluation.origins import Origin
 from cueword.evaluation.reports import Description, set_aside, shared_parts
 from cueword.evaluation.runs import Run
@@ -64,6 +64,7 @@ def compare(
     ungated = set_aside(gate.margins, *reports)
     aside = set_aside(before.described | after.described, *reports)
     aside = {name: reason for name, reason in aside.items() if name not in gate.margins} | ungated
+    trusted = [name for name, each in after.described.items() if each.standing == "passed" or each.group == HUMAN]
     family = dict.fromkeys(gate.margins.keys() - ungated.keys(), "gate")
     decide(changes, family, aside, settings.alpha, after.posts, min_posts)
     old, new = before.signature, after.signature
@@ -86,7 +87,7 @@ def compare(
         "added": [run.place for run in after.metrics if run not in shared],
         "dropped": [run.place for run in before.metrics if run not in shared],
         "metrics": changes,
-        "gate": judge(changes, gate, settings.alpha, settings.resamples, stale, ungated),
+        "gate": judge(changes, gate, settings.alpha, settings.resamples, stale, ungated, trusted),
     }
 
 

@@ -1,6 +1,6 @@
 """The gate: whether a change of metrics may pass. It passes only what it has shown to be no worse than its margins."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,8 +26,10 @@ def judge(
     resamples: int,
     faults: Sequence[str],
     aside: Mapping[str, str],
+    trusted: Collection[str],
 ) -> dict[str, Any]:
-    """`faults` are reasons to fail that the changes do not show. `aside` says why a metric may not decide.
+    """`faults` are reasons to fail that the changes do not show. `aside` says why a metric may not decide, and
+    `trusted` are those that are known to measure quality.
 
     With one seed it judges the weights at hand, and not the method: it passes those that the posts show to be within
     the margin, and fails only a collapse.
@@ -60,8 +62,11 @@ def judge(
         doubts.append(f"To decide, {seeds}hold out more posts (split.test_posts), or widen gate.margins")
     if doubts and len(tested) / (resamples + 1) > alpha:  # the smallest adjusted p-value that there can be
         doubts.append(f"none of {len(tested)} tests could be significant: raise significance.resamples")
-    if aside and not margins and any(c["verdict"] != "unchanged" for c in changes if c["metric"] in aside):
-        doubts.append("No metric of gate.margins is left to decide. Name one that passes the controls")
+    changed = any(c["verdict"] != "unchanged" for c in changes if c["metric"] in gate.margins)
+    if aside and changed and not margins.keys() & {*trusted}:  # nonsense can be as varied as sense
+        doubts.append(
+            "No metric that is left in gate.margins is known to measure quality. Add one that passes the controls"
+        )
     outcome = "failed" if failures else "undecided" if doubts else "passed"
     return {
         "outcome": outcome,

@@ -51,14 +51,18 @@ def publish_metrics(project: Project, graph: Graph) -> bool:
 
 
 def read_metrics(project: Project, only: set[Path] | None = None, revision: str = "") -> Metrics:
-    """Of the workspace, unless a revision is given."""
+    """Of the workspace, unless a revision is given. The controls are left out, since they are no systems."""
+    from cueword.workspace.revision import WORKSPACE, Revision  # a refresh with nothing new is spared pandas
+
     with open_project(project.root) as repo:
         shown = repo.metrics.show(revs=[revision] if revision else None)[revision]
+        controls = Revision(repo, revision or WORKSPACE).controls
     metrics: Metrics = {}
     for file, content in shown.get("data", {}).items():
         if only is None or project.root / file in only:
             for (*group, name), value in _leaves(content.get("data", {})):
-                metrics.setdefault(" ".join(group) or file, {})[name] = value
+                if not (group and group[0] in controls):
+                    metrics.setdefault(" ".join(group) or file, {})[name] = value
     return metrics
 
 

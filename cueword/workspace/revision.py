@@ -37,7 +37,7 @@ class Revision:
     @cached_property
     def snapshot(self) -> Snapshot:
         signature = self._parse("reports/signature.json", json.loads)
-        source, controls = f"reports/signature.json of {self.name}", signature.get("controls", [])
+        source, controls = f"reports/signature.json of {self.name}", self.controls
         described = read_descriptions(signature, source)
         systems = self._parse("reports/metrics.json", json.loads)
         parse = partial(read_scores, version=signature["format_version"])
@@ -51,6 +51,12 @@ class Revision:
                     scores[run][origin] = self._parse(f"reports/scores/{file}.tsv", parse)
         params, stale = self._parse("params.yaml", _yaml), stale_stages(self.repo, self.commit)
         return Snapshot(self.name, self.commit, params, described, metrics, scores, stale)
+
+    @property
+    def controls(self) -> list[str]:
+        """The names in metrics.json that are no systems."""
+        path = "reports/signature.json"
+        return list(self._parse(path, json.loads).get("controls", [])) if self._read(path) else []
 
     def test_set(self) -> HeldOut | None:
         split = self.snapshot.params.get("scored_split", "test")

@@ -119,6 +119,16 @@ def test_a_metric_that_failed_its_controls_decides_nothing():
     assert "score is left out, because it does not put a person's reply" in to_markdown(diff(good, bad))
 
 
+@pytest.mark.parametrize(("standing", "gate"), [("exempt", "undecided"), ("passed", "passed")])
+def test_the_gate_passes_without_a_failed_metric_only_on_another_of_quality(standing, gate):
+    described = {"score": replace(DESCRIBED["score"], standing="failed")}
+    described["other"] = replace(DESCRIBED["score"], standing=standing)
+    sides = [replace(side({Origin(): level}), described=described) for level in (0.7, 0.2)]
+    for each in sides:
+        each.first(RUN)["other"] = each.metrics[RUN]["other"] = 0.5
+    assert compare(*sides, SETTINGS, GateSettings({"score": 0, "other": 0}), None, 1)["gate"]["outcome"] == gate
+
+
 def test_reports_that_name_no_weights_count_as_separately_trained():
     before, after = (side({read_origins({}, "s2sa", name)[0]: level}) for name, level in [("v1", 0.5), ("v2", 0.7)])
     assert outcome(before, after)[0] == "not established"

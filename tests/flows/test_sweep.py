@@ -95,7 +95,7 @@ def test_a_sweep_ends_with_a_verdict_in_a_file(tmp_path, monkeypatch, measured, 
     file = root / re.search(r"This is kept in (.*)\.\n", summary)[1]
     assert f"quality=80: better than quality=56 on {GATED} of s2sa beam5." in file.read_text(encoding="utf-8")
     assert [change["verdict"] for change in read_json(file.with_suffix(".json"))["metrics"]] == ["better"]
-    assert not git(root, "status", "--porcelain")
+    assert not git(root, "status", "--porcelain") and "no_beam" not in summary  # as the controls have
 
 
 def test_the_margin_covers_the_widest_spread():

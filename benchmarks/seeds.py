@@ -90,14 +90,25 @@ def simulate(trials: int) -> None:
         posts_alone,
     ]
     print("| Seeds | Seed noise | Mean | Perplexity | Distinct | Multi-Bootstrap | Satterthwaite | Posts alone |")
-    for seeds in [*((count, count) for count in SEEDS), *((1, count) for count in SEEDS)]:
+    for seeds in ((count, count) for count in SEEDS):
         for name, noise in NOISES.items():
             rejected = []
             for _ in range(trials):
                 pairs = [two_methods(random, metric, seeds, noise, 0) for metric in (mean, perplexity, distinct)]
                 rejected.append([*(ours(*pair) for pair in pairs), *(test(*pairs[0]) for test in rivals)])
             rates = " | ".join(f"{rate:.1%}" for rate in np.mean(np.array(rejected) <= ALPHA, 0))
-            print(f"| {seeds[0] if seeds[0] > 1 else 'A file'} and {seeds[1]} | {name} | {rates} |", flush=True)
+            print(f"| {seeds[0]} | {name} | {rates} |", flush=True)
+
+
+def files(trials: int) -> None:
+    """A mean, against a fixed file. The seeds' variance then has the fewest degrees of freedom."""
+    random = np.random.default_rng(0)
+    print("| Seeds | Seed noise | Mean | Satterthwaite |")
+    for count in SEEDS:
+        for name, noise in NOISES.items():
+            pairs = (two_methods(random, mean, (1, count), noise, 0) for _ in range(trials))
+            rates = np.mean(np.array([(ours(*pair), satterthwaite(*pair)) for pair in pairs]) <= ALPHA, 0)
+            print(f"| {count} | {name} | {rates[0]:.1%} | {rates[1]:.1%} |", flush=True)
 
 
 def in_dialogues(
@@ -152,7 +163,7 @@ def reruns(trials: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.seeds", description=__doc__)
-    commands = {"simulate": simulate, "dialogues": dialogues, "reruns": reruns}
+    commands = {"simulate": simulate, "files": files, "dialogues": dialogues, "reruns": reruns}
     parser.add_argument("what", choices=commands, help="reruns reads the reports of this workspace")
     parser.add_argument("--trials", type=int, default=1000)
     arguments = parser.parse_args()

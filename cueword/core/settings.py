@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from functools import lru_cache
@@ -18,6 +19,7 @@ T = TypeVar("T")
 Language = Literal["zh", "en", "other"]
 
 PARAMS = Path("params.yaml")
+PARAMS_COPY = "CUEWORD_STAGE_PARAMS"  # the variable that names the copy which a running stage and its workers read
 
 
 def load(section: str, cls: type[T], file: Path = PARAMS) -> T:
@@ -30,8 +32,9 @@ def language() -> Language:
 
 
 def read_params(file: Path = PARAMS) -> dict[str, Any]:
+    source = Path(os.environ.get(PARAMS_COPY, file)) if file == PARAMS else file
     try:
-        params = deepcopy(_parse(file.read_bytes()))
+        params = deepcopy(_parse(source.read_bytes()))
     except YAMLError as error:
         raise CuewordError(f"{file} is not valid YAML: {error}") from None
     if not isinstance(params, dict):

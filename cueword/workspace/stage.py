@@ -5,10 +5,12 @@ the cause of a result that never saw it, so such a stage fails instead.
 """
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
@@ -17,7 +19,7 @@ from cueword.core.errors import CuewordError, plain_errors
 from cueword.core.files import fingerprint, read_json
 from cueword.core.processes import end_when
 from cueword.core.registry import plugin_errors
-from cueword.core.settings import read_params
+from cueword.core.settings import PARAMS, PARAMS_COPY, read_params
 from cueword.core.stamps import parsed
 from cueword.workspace.pin import require_pinned_version
 from cueword.workspace.stamps import PARSED, STAMPS, stage_stamp
@@ -35,14 +37,26 @@ def stage() -> Iterator[None]:
             parsed.update(read_json(PARSED))
         if (file := STAMPS / f"{name}.json").exists() and read_json(file) != stage_stamp(name):
             raise CuewordError(f"the code of {name} has changed since it was stamped. Run `dvc repro`, without -s")
-        before = _causes(name)
-        yield
+        with _steady_params():
+            before = _causes(name)
+            yield
         after = _causes(name)
         if changed := [cause for cause in before | after if before.get(cause) != after.get(cause)]:
             raise CuewordError(
                 f"{', '.join(changed)} changed while {name} ran, so its result is not recorded. Run `dvc repro` again. "
                 "If you undo the change first, long work goes on from where it was"
             )
+
+
+@contextmanager
+def _steady_params() -> Iterator[None]:
+    """An edit that is made and undone while a stage runs leaves no trace at its end, so the stage must not see it."""
+    with TemporaryDirectory(prefix="cueword-") as folder:
+        os.environ[PARAMS_COPY] = str(shutil.copy(PARAMS, folder))
+        try:
+            yield
+        finally:
+            del os.environ[PARAMS_COPY]
 
 
 def _end_with_dvc() -> None:

@@ -64,6 +64,27 @@ def test_an_edit_made_while_a_stage_runs_is_not_recorded_as_its_cause(edit, name
     assert Path("data/result").read_text() == result
 
 
+UNDONE = """
+import subprocess, sys
+from pathlib import Path
+from cueword.core.settings import PARAMS
+from cueword.workspace.stage import stage
+
+with stage():
+    text = PARAMS.read_bytes()
+    PARAMS.write_bytes(text.replace(b"hidden: 128", b"hidden: 7"))
+    worker = "from cueword.core.settings import read_params; print(read_params()['network']['hidden'])"
+    Path("data/result").write_bytes(subprocess.check_output([sys.executable, "-c", worker]))
+    PARAMS.write_bytes(text)
+"""
+
+
+def test_an_edit_that_is_undone_before_the_stage_ends_reaches_no_result():
+    write_text(Path("stages/slow.py"), UNDONE)
+    run("dvc", "repro")
+    assert int(Path("data/result").read_text()) == 128
+
+
 def test_an_edit_that_the_stage_does_not_read_costs_nothing():
     process, _ = start()
     edit_params(Path("params.yaml"), {"report": {"examples": 1}})

@@ -1,10 +1,9 @@
-"""Other processes of this machine: pools of them, and their end."""
+"""Pools of processes on this machine."""
 
 import gc
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from concurrent.futures.process import BrokenProcessPool
@@ -13,6 +12,7 @@ from importlib import import_module
 from typing import TypeVar
 
 from cueword.core.errors import CuewordError
+from cueword.core.orphans import end_with_parent
 from cueword.core.registry import naming_plugin_errors
 
 Result = TypeVar("Result")
@@ -51,19 +51,3 @@ def while_importing(module: str, work: Callable[[], Result], meanwhile: Callable
         import_module(module)
         meanwhile()
         return future.result()
-
-
-def end_with_parent(parent: int | None = None) -> None:
-    parent = parent or os.getppid()
-    end_when(lambda: os.getppid() != parent)
-
-
-def end_when(orphaned: Callable[[], bool]) -> None:
-    """Make this process exit once whoever started it is killed. It would otherwise work on, or wait, for ever."""
-
-    def watch() -> None:
-        while not orphaned():
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -22,7 +22,7 @@ _BYSTANDERS = frozenset(
 )
 _BOOKKEEPING = (
     *("cueword.core.processes", "cueword.core.registry", "cueword.core.stamps", "cueword.core.workers"),
-    *("cueword.workspace.curves", "cueword.workspace.stage"),
+    *("cueword.core.orphans", "cueword.workspace.curves", "cueword.workspace.stage"),
 )
 _THIS_CODE = sha256(Path(__file__))
 

@@ -22,7 +22,7 @@ from cueword.models.kernels.linear import without_onednn
 from cueword.search.settings import MAX_BEAM
 
 # The place of the left factor among the arguments.
-_PRODUCTS = {"mm": 0, "mv": 0, "dot": 0, "bmm": 0, "addmm": 1, "addmv": 1, "baddbmm": 1}
+_PRODUCTS = {"matmul": 0, "mm": 0, "mv": 0, "dot": 0, "bmm": 0, "addmm": 1, "addmv": 1, "baddbmm": 1}
 # For each element made. Any other operation that torch calls pointwise costs 1.
 _PER_ELEMENT = {
     **dict.fromkeys(["add", "sub", "rsub", "mul", "div", "exp", "exp2", "log", "sigmoid", "gelu", "glu"], 1),
@@ -67,7 +67,7 @@ class CostCounter(TorchDispatchMode):
         super().__init__()
         self.flops = self.activations = 0
         self.unknown: set[str] = set()
-        self._primitives: set[object] = set()
+        self._primitives: set[object] = {torch.ops.aten.matmul.default}  # taking it apart would import sympy
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:

@@ -13,7 +13,7 @@ from typing import Any, Self
 import psutil
 
 from cueword.core.errors import CuewordError
-from cueword.core.processes import end_when
+from cueword.core.orphans import end_when
 from cueword.flows import guard
 
 _PROGRESS_SECONDS = 15

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from cueword.core.devices import choose_device
 from cueword.core.errors import CuewordError
-from cueword.core.processes import end_with_parent
+from cueword.core.orphans import end_with_parent
 from cueword.models.batch import Batch
 from cueword.models.methods.base import Phase
 

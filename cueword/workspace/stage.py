@@ -17,7 +17,7 @@ import psutil
 
 from cueword.core.errors import CuewordError, plain_errors
 from cueword.core.files import fingerprint, read_json
-from cueword.core.processes import end_when
+from cueword.core.orphans import end_when
 from cueword.core.registry import plugin_errors
 from cueword.core.settings import PARAMS, PARAMS_COPY, read_params
 from cueword.core.stamps import parsed

@@ -31,5 +31,5 @@ def test_a_fault_in_the_work_or_its_death_is_a_plain_error(unimported, tmp_path,
 
 
 def test_a_worker_whose_parent_died_before_it_started_ends():
-    program = "import time, cueword.core.processes as p; p.end_with_parent(parent=-1); time.sleep(600)"
+    program = "import time, cueword.core.orphans as p; p.end_with_parent(parent=-1); time.sleep(600)"
     assert subprocess.run([sys.executable, "-c", program], timeout=300).returncode == 1

@@ -6,6 +6,8 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
@@ -88,7 +90,25 @@ def conversations(corpus: Corpus) -> Numbers:
 
     named = np.flatnonzero(corpus.given_id)
     hashes[named] = hashes[named[first_alike(corpus.given_id[named])]]
-    return hashes[corpus.dialogue]
+    return _joined(corpus, hashes)[corpus.dialogue]
+
+
+def _joined(corpus: Corpus, hashes: Numbers) -> Numbers:
+    """A record may hold only the last few turns. It goes on from the record whose post and response they end with."""
+    own = np.flatnonzero(corpus.source != Origin.EXTRA)
+    response = corpus.response[np.searchsorted(corpus.dialogue, own)]
+    post = corpus.previous[response]
+    if not (later := corpus.previous[post] >= 0).any():
+        return hashes
+    given, ending = (corpus.key[corpus.previous[turns]] * 3 + corpus.key[turns] for turns in (response, post[later]))
+    _, first, place, counts = np.unique(np.append(given, ending), True, True, True)
+    exchange = place[len(own) :]
+    linked = (first[exchange] < len(own)) & (counts[exchange] <= _STOCK)
+    names, name = np.unique(hashes, return_inverse=True)
+    links = (name[own[later][linked]], name[own[first[exchange[linked]]]])
+    _, group = connected_components(coo_array((np.ones(linked.sum()), links), (len(names), len(names))))
+    joined: Numbers = names[first_alike(group)][name]
+    return joined
 
 
 def references(corpus: Corpus, rows: Numbers, settings: SplitSettings, ledger: Ledger) -> Numbers:

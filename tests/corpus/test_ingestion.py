@@ -177,6 +177,15 @@ def test_no_dialogue_is_in_two_splits(lengths, posts, as_records, random):
     assert account["kept"] + account["dropped"]["spare_turn"] == len(prefixes(dialogues))
 
 
+@pytest.mark.parametrize("window", [2, 3])
+def test_records_that_hold_only_the_last_turns_stay_with_their_dialogue(window):
+    dialogues = [[f"{name}的第{at}句" for at in range(7)] for name in "甲乙丙丁戊己庚辛"]
+    records = [{"context": turns[-window - 1 : -1], "response": turns[-1]} for turns in prefixes(dialogues)]
+    splits, _ = ingested({"raw/a.jsonl": jsonl(records[::-1])}, split={"test_posts": 6, "valid_posts": 6})
+    names = [{example[-1][0] for example in splits[split]} for split in SPLITS]
+    assert list(map(len, names)) == [6, 1, 1] and len(set().union(*names)) == 8
+
+
 TURNS = st.tuples(st.integers(0, 14), st.sampled_from(["", "！"])).map(lambda each: f"帖{each[0]}{each[1]}")
 ROWS = st.lists(st.tuples(TURNS, st.sampled_from(["好", "行", "不", "转发微博"])))
 

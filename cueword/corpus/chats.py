@@ -158,7 +158,7 @@ def verdict(label: object) -> bool | None:
         return _VERDICTS.get(text)
 
 
-def _with_roles(items: list[Any]) -> list[dict[str, str]]:
+def _with_roles(items: list[Any]) -> list[Any]:
     """Texts as messages, if every one opens with a role and a colon."""
     messages = []
     for item in items:

@@ -12,7 +12,7 @@ import numpy as np
 
 from cueword.core.tables import BATCH_ROWS, split_file
 from cueword.corpus.held_out import read_held_out
-from cueword.corpus.turns import MOST_CONTEXT_TURNS, Links, read_column, read_turns
+from cueword.corpus.turns import MOST_CONTEXT_TURNS, Links, read_turns
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import EOS
 
@@ -31,12 +31,6 @@ def read_ids(folder: Path, split: str, context_turns: int = 0, limit: int = SOUR
     sources = Ragged.concatenate(_sources(turns, links.previous, posts, context_turns, limit) for posts in chunks)
     offsets = turns.offsets[links.first_response :]
     return sources, Ragged(turns.values[offsets[0] :].copy(), offsets - offsets[0])
-
-
-def read_post_ids(folder: Path, split: str) -> list[str]:
-    """For each example. The references of a held-out post share one."""
-    post_ids: list[str] = read_column(split_file(folder, split), "post_id").drop_null().to_pylist()
-    return post_ids
 
 
 def read_sources(folder: Path, split: str, context_turns: int = 0, limit: int = SOURCE_LIMIT) -> dict[str, list[int]]:

@@ -34,6 +34,7 @@ def configure(preset: str | None, sources: Mapping[str, Sequence[str]]) -> None:
                 _fit(sizes=not preset)
             except CuewordError as error:  # the corpus stays named, since the remedy may be a key beside its name
                 note(f"{error}\nSo no settings were chosen for the corpus. Once that is mended, run this again")
+                return
     print(f"Updated {PARAMS}. Next: dvc repro")
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from cueword.core.tables import split_file, write_table
 from cueword.corpus.cleaning import CleanSettings
 from cueword.corpus.turns import read_examples
-from cueword.text.ids import read_ids, read_post_ids, read_sources
+from cueword.text.ids import read_ids, read_sources
 from cueword.text.ragged import ID_LIST
 from cueword.text.tokenizer import Tokenizer
 from cueword.text.vocabulary import EOS, Vocabulary
@@ -57,6 +57,5 @@ def test_responding_reads_a_raw_dialogue_as_training_did(tmp_path, monkeypatch, 
     assert set(map(tuple, sources)) <= raw
     assert max(source.count(EOS) for source in sources) == context_turns and max(map(len, sources)) == 256
     examples = list(read_examples(Path("data/pairs"), "train"))
-    assert len(examples) == len(read_post_ids(Path("data/ids"), "train"))
     for source, example in zip(sources, examples, strict=True):
         assert example.post.endswith(vocabulary.words(source)[-1])

@@ -122,6 +122,13 @@ def test_a_preset_too_large_for_the_corpus_stops_at_ingest_with_the_real_cause(f
         ingest.main()
 
 
+def test_a_corpus_that_is_refused_gets_no_advice_to_run(fresh, capsys):
+    Path("one.txt").write_text("甲\n乙\n", encoding="utf-8")
+    configure(None, {"files": ["one.txt"]})
+    said = "".join(capsys.readouterr())
+    assert "one column" in said and "dvc repro" not in said
+
+
 def test_outside_a_project_it_says_how_to_make_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / PARAMS, tmp_path)

@@ -1,5 +1,6 @@
 """A bundle: a folder with all that a system needs to respond, wherever it is copied. It names code, and holds none."""
 
+import builtins
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -40,7 +41,7 @@ class Bundle:
     def has(self, part: str) -> bool:
         return any(name.partition("/")[0] == part for name in self.files)
 
-    def settings_as(self, cls: "type[T]") -> T:
+    def settings_as(self, cls: builtins.type[T]) -> T:
         try:
             return validate(self.settings, cls, "settings")
         except CuewordError as error:

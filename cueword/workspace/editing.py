@@ -18,7 +18,8 @@ def edit_params(file: Path, changes: Mapping[str, Any]) -> None:
 
 
 def load_editable(text: bytes) -> CommentedMap:
-    return _yaml().load(text)
+    params: CommentedMap = _yaml().load(text)
+    return params
 
 
 def as_text(params: CommentedMap) -> str:

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,8 @@ def test_an_interrupted_run_decodes_only_the_shards_that_are_missing(project, tm
     assert decode(spoilt=2).drop_columns("score").to_pylist() == read_table(TABLE).drop_columns("score").to_pylist()
 
 
-def test_decoding_cuts_no_text_again(project, monkeypatch):
+def test_decoding_cuts_no_text_again(project, finished_project, monkeypatch):
+    shutil.copytree(finished_project / "stages", "stages")  # whose code is part of the responses' origin
     before = checksums(TABLE.parent)
     monkeypatch.setattr(Segmenter, "__call__", None)
     run_stage(project, "stages.decode cwdsv_base")

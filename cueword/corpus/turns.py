@@ -62,7 +62,8 @@ def read_turns(path: Path, columns: list[str] | None = None) -> Iterator[pa.Reco
     if "text" in pq.read_schema(path).names:
         return read_batches(path, columns)
     turns = _from_pairs(pq.read_table(path))
-    return iter(turns.select(columns or turns.column_names).to_batches(BATCH_ROWS))
+    batches: list[pa.RecordBatch] = turns.select(columns or turns.column_names).to_batches(BATCH_ROWS)
+    return iter(batches)
 
 
 def read_column(path: Path, name: str) -> pa.ChunkedArray:

@@ -9,6 +9,8 @@ from cueword.core.settings import read_params
 from tests.tiny_project import ROOT, run_stage, stages_in_order
 
 STAGES = read_params(ROOT / "dvc.yaml")["stages"]
+# `decode` names a system's weights by what they were made from. A change to any of this changes the bundle.
+THROUGH_THE_BUNDLE = ("data/ids", "data/labels"), ("network", "training", "vectors", "pmi", "function_words")
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +39,12 @@ def copy(source, target):
 
 @pytest.mark.parametrize("name", sorted(STAGES.keys() - {"stamps", "check_params"}))
 def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(finished_project, stages, tmp_path, name):
-    stage = stages[name]
-    for path in {dependency.def_path for dependency in stage.deps} - {"params.yaml"}:
+    stage, (paths, sections) = stages[name], THROUGH_THE_BUNDLE if name == "decode" else ((), ())
+    for path in {dependency.def_path for dependency in stage.deps} - {"params.yaml"} | set(paths):
         path = path.removesuffix("/own.sha256")  # which stands for its folder, less extra data
         copy(finished_project / path, tmp_path / path)
-    write_json(tmp_path / "params.yaml", declared_params(stage, read_params(finished_project / "params.yaml")))
+    params = read_params(finished_project / "params.yaml")
+    write_json(tmp_path / "params.yaml", declared_params(stage, params) | {key: params[key] for key in sections})
     given = checksums(tmp_path)
     run_stage(tmp_path, stage.cmd)
 

@@ -75,9 +75,8 @@ def decode_posts(
 
 
 def _shard(held_out: HeldOut, words: Words, start: int) -> _Shard:
-    ids, posts, contexts = (
-        each[start : start + SHARD_POSTS] for each in (held_out.ids, held_out.posts, held_out.contexts)
-    )
+    rows = slice(start, start + SHARD_POSTS)
+    ids, posts, contexts = held_out.ids[rows], held_out.posts[rows], held_out.contexts[rows]
     texts = {*posts}.union(*contexts)
     return _Shard(ids, posts, contexts, {text: words[text] for text in texts if text in words})
 

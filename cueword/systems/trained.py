@@ -54,7 +54,8 @@ class TrainedSystem(System):
             return super().likely_cues(posts, count)
         if count < 1:
             raise CuewordError(f"count must be 1 or more, not {count}")
-        sources = [each for _, *texts in self._batches(posts, contexts) for each in self.sources(*texts, self.settings)]
+        batches = self._batches(posts, contexts)
+        sources = [each for _, texts, turns in batches for each in self.sources(texts, turns, self.settings)]
         found = self.responder(self.settings, None).first_cues(sources, count)
         return [[(self.vocabulary.texts[cue].strip(), chance) for cue, chance in cues] for cues in found]
 

@@ -12,8 +12,6 @@ from cueword.models.backbones import BACKBONES
 from cueword.models.methods import METHODS
 from cueword.systems import SYSTEMS
 
-_SYSTEM_PARTS = ("model", "reranker", "bundle")
-
 
 @dataclass(frozen=True)
 class ModelEntry:
@@ -97,12 +95,13 @@ def read_lineup() -> Lineup:
     for name, keys in _entries(params, "models").items():
         parts = keys.pop("method", None), keys.pop("backbone", backbone), keys.pop("init_from", None)
         models[name] = ModelEntry(*parts, _seeds(keys.pop("seeds", seeds), f"models.{name}.seeds"), keys)
-    systems = {
-        name: SystemEntry(keys.pop("type", "trained"), *(keys.pop(key, None) for key in _SYSTEM_PARTS), keys)
-        for name, keys in _entries(params, "systems").items()
-    }
+    systems = {}
+    for name, keys in _entries(params, "systems").items():
+        parts = keys.pop("model", None), keys.pop("reranker", None), keys.pop("bundle", None)
+        systems[name] = SystemEntry(keys.pop("type", "trained"), *parts, keys)
     if not systems:
         raise CuewordError("systems: must be a table with at least one entry")
+    named: dict[str, str | None]
     named = {f"models.{name}.init_from": model.init_from for name, model in models.items() if model.init_from}
     for name, system in systems.items():
         if system.bundle is None and (system.type == "trained" or system.model):

@@ -47,7 +47,7 @@ class Bleu(Metric):
     def each(self, scores: pd.DataFrame) -> Array:
         """Sentence BLEU, which leaves out the orders that a response is too short for."""
         rows = scores.to_numpy(int).tolist()
-        found = (BLEU.compute_bleu(row[2:6], row[6:], *row[:2], "exp", effective_order=True).score for row in rows)
+        found = (BLEU.compute_bleu(r[2:6], r[6:], r[0], r[1], "exp", effective_order=True).score for r in rows)
         return np.where(scores["bleu.reference_length"] > 0, np.fromiter(found, float) / 100, np.nan)
 
     def combine(self, sums: Array) -> Array:

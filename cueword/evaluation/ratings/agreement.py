@@ -75,8 +75,8 @@ def _correlate(
     settings: SignificanceSettings,
 ) -> Result:
     shared = sorted(scores.keys() & people.keys())
-    sides = (np.array([side[said] for said in shared], float) for side in (scores, people))
-    found = correlations(*sides, [dialogues[post] for post, _ in shared], settings.alpha, settings.seed)
+    first, second = (np.array([side[said] for said in shared], float) for side in (scores, people))
+    found = correlations(first, second, [dialogues[post] for post, _ in shared], settings.alpha, settings.seed)
     return {"responses": len(shared)} | {kind: _interval(*numbers) for kind, numbers in found.items()}
 
 

@@ -13,12 +13,12 @@ RESAMPLES = 2000
 
 def correlations(
     first: Array, second: Array, dialogues: Sequence[str], alpha: float, seed: int
-) -> dict[str, tuple[float, float, float]]:
+) -> dict[str, tuple[float, ...]]:
     """Spearman's and Pearson's, each with its low and high end. Empty where a side is constant, or dialogues few."""
     names, owners = np.unique(np.array(dialogues, object), return_inverse=True)
     if len(names) < LEAST_DIALOGUES or not (np.ptp(first) and np.ptp(second)):
         return {}
-    blocks = [np.ones((1, len(names))), *Draws(len(names), RESAMPLES, seed).bootstrap]
+    blocks: list[Array] = [np.ones((1, len(names))), *Draws(len(names), RESAMPLES, seed).bootstrap]
     found: dict[str, list[Array]] = {"spearman": [], "pearson": []}
     for weights in (block[:, owners].astype(float) for block in blocks):
         found["spearman"].append(_pearson(_ranks(first, weights), _ranks(second, weights), weights))

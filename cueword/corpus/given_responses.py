@@ -188,7 +188,10 @@ def _by_post(table: GivenTable, rows: list[Row], column: int, posts: GivenPosts)
     keys, given, _ = max(attempts, key=lambda attempt: attempt[2])
     keyed = [_Keyed(row[0], key, table.text(row, column)) for row, key in zip(rows, given, strict=True)]
     order = _closest(posts, keyed, keys.__getitem__)
-    texts, times = _assigned(table, keyed, wanted := [keys[place] for place in order], order, posts), Counter(keys)
+    texts, times = (
+        _assigned(table, keyed, wanted := [keys[place] for place in order], order, posts),
+        Counter[object](keys),
+    )
     if wanted != given and (alike := [str(row.number) for row in keyed if times[row.key] > 1]):
         cause = f"the posts of {table.unit} {_some(alike)} differ from others only in their context or spelling"
         raise table.refusal(None, f"{cause}. Keep the order of the test set, or add their ids. {_LIST_THEM}")

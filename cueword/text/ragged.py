@@ -66,7 +66,7 @@ class Ragged:
     def positions(self, rows: Integers, last: int | None = None) -> "Ragged":
         """Where in `values` the given rows lie, or the `last` values of each."""
         ends = self.offsets[rows + 1]
-        lengths = (ends - self.offsets[rows]).clip(max=last)
+        lengths = np.clip(ends - self.offsets[rows], None, last)
         starts = ends - lengths
         shifts = starts - (np.cumsum(lengths) - lengths)
         return Ragged.from_lengths(np.arange(lengths.sum()) + np.repeat(shifts, lengths), lengths)

@@ -84,7 +84,8 @@ class Segmenter:
     @cached_property
     def _cut(self) -> Callable[[str], list[str]]:
         if (method := self._identity["method"]) != "pkuseg":
-            return regex.compile(_PATTERNS[method], regex.VERSION1).findall
+            findall: Callable[[str], list[str]] = regex.compile(_PATTERNS[method], regex.VERSION1).findall
+            return findall
         contents = fingerprint(checksums(self._folder))
         if not (model := _LOADED.get(contents)):
             model = _LOADED[contents] = _load_pkuseg(self._folder, self._identity["original"])

@@ -18,7 +18,7 @@ def correlations(
     names, owners = np.unique(np.array(dialogues, object), return_inverse=True)
     if len(names) < LEAST_DIALOGUES or not (np.ptp(first) and np.ptp(second)):
         return {}
-    blocks: list[Array] = [np.ones((1, len(names))), *Draws(len(names), RESAMPLES, seed).bootstrap]
+    blocks = [np.ones((1, len(names)), np.uint8), *Draws(len(names), RESAMPLES, seed).bootstrap]
     found: dict[str, list[Array]] = {"spearman": [], "pearson": []}
     for weights in (block[:, owners].astype(float) for block in blocks):
         found["spearman"].append(_pearson(_ranks(first, weights), _ranks(second, weights), weights))

@@ -23,6 +23,7 @@ _TIDYING = [
         (rf"(?<=[\w'])(?<![{_UNSPACED}])$", "."),
     ]
 ]
+_CHOICE = regex.compile(r"(\bor\b|还是)[^.!?。]*\?")
 _CAPITAL = regex.compile(r"(?<=^|[.!?] )\p{Ll}|\bi\b")
 
 
@@ -51,6 +52,8 @@ def marks_and_units(text: str) -> list[str]:
 def copied_share(turns: Sequence[str], response: str) -> float:
     """How much of the response comes from one of these turns, or how much of such a turn it quotes if that is more."""
     said = units(response)
+    if not said[4:] and _CHOICE.search(turns[-1]) and not regex.search(r"\bor\b|还是|\?", response):
+        return 0.0  # it picks one of those offered
 
     def share(turn: list[str]) -> float:
         known, known_pairs, pairs = set(turn), set(pairwise(turn)), list(pairwise(said))

@@ -55,3 +55,9 @@ def test_length_alone_is_no_fault():
         0,
         1,
     ]
+
+
+@pytest.mark.parametrize(("post", "choice"), [("green tea or coffee?", "green tea."), ("喝茶还是咖啡?", "咖啡")])
+def test_a_choice_is_no_echo(post, choice):
+    assert copied_share([post], choice) == 0
+    assert copied_share([post], post) == copied_share([post.replace("?", "!")], choice) == 1

@@ -58,7 +58,8 @@ def main() -> None:
         training = given.train and Training.checked(
             [given.train], HeldOut([], [], posts, []), language, settings.corpus
         )
-        metrics[LEADING] = Appropriateness(scorer := make_scorer(language, settings, given.scorer, training, []))
+        scorer, _ = make_scorer(language, settings, given.scorer, training)
+        metrics[LEADING] = Appropriateness(scorer)
         if given.train and given.scorer:
             scorer.save(given.scorer)
 

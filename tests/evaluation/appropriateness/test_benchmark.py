@@ -2,9 +2,12 @@ import json
 
 from scipy.stats import spearmanr
 
-from benchmarks.agreement.__main__ import agreement, draw, read_rated, wins
+from benchmarks.agreement.__main__ import agreement, draw, main, read_rated, wins
+from cueword.evaluation.appropriateness.settings import MODELS, read_description
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics.bleu import Bleu
+from tests.evaluation.synthetic import write_tiny_bert
+from tests.tiny_project import corpus_text
 
 
 class Length(Metric):
@@ -33,3 +36,12 @@ def test_a_tie_is_a_loss_and_the_person_is_no_reference(tmp_path):
     table = wins(test, people, "en", METRICS, tmp_path)
     assert table["length"][["echo", "reversed", "stutter"]].tolist() == [100, 0, 0]
     assert table["bleu"]["echo"] == 100 and "earlier turn" not in table.index
+
+
+def test_the_command_adapts_and_saves_a_scorer(tmp_path, monkeypatch, capsys):
+    (corpus := tmp_path / "pairs.tsv").write_text(corpus_text(), "utf-8")
+    monkeypatch.setitem(MODELS["model"], "zh", (str(write_tiny_bert(tmp_path / "bert", corpus_text())), "main"))
+    options = ["--test", corpus, "--train", corpus, "--scorer", tmp_path / "scorer", "--posts", 12, "--pairs", 20]
+    monkeypatch.setattr("sys.argv", ["agreement", *map(str, options), "--metrics", "appropriateness", "chrf"])
+    main()
+    assert "half an echo" in capsys.readouterr().out and read_description(tmp_path / "scorer").pairs == 20

@@ -60,7 +60,8 @@ def read_responses(path: Path, name: str, posts: GivenPosts) -> GivenResponses:
 def match_responses(table: GivenTable, name: str, posts: GivenPosts) -> GivenResponses:
     table = _own_rows(table, name)
     column, ids, rows = _response_column(table, name), table.column(ID), table.filled()
-    if not any(table.text(row, column).strip() for row in rows):
+    silent = not table.names and len(table.rows) in map(len, posts.orders)  # a table may be a form not yet filled in
+    if not silent and not any(table.text(row, column).strip() for row in rows):
         raise table.refusal(None, "it holds no response")
     if lacking := [str(number) for number, cells in rows if cells[column] is ABSENT]:
         cause = f"there is no key {table.names[column]!r} in {table.unit} {_some(lacking)}"
@@ -130,7 +131,7 @@ def _response_column(table: GivenTable, name: str) -> int:
 
 def _by_order(table: GivenTable, texts: list[str], posts: GivenPosts) -> GivenResponses:
     """Blank lines are blank responses, but those at the end may be spare."""
-    least = max(place for place, text in enumerate(texts, 1) if text.strip())
+    least = max((place for place, text in enumerate(texts, 1) if text.strip()), default=0)
     if fitting := [order for order in posts.orders if least <= len(order) <= len(texts)]:
         order = min(fitting, key=lambda order: (len(order) != len(texts), len(order)))
         return GivenResponses(order, texts[: len(order)], "order")

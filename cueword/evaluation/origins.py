@@ -9,8 +9,8 @@ DOUBTS = {
     "one seed": "separately trained models differ by the luck of their seeds, which one seed cannot measure. "
     "To settle it, set training.seeds to [1, 2, 3] for both",
     "same setting": "the two sides were trained alike, apart from their seeds. To compare them, give both the same",
-    "few dialogues": "the posts come from too few dialogues to show how far dialogues differ. To settle it, hold out "
-    "more (split.test_posts)",
+    "few dialogues": "the posts come from too few dialogues to show how far dialogues differ, so the intervals are "
+    "too narrow. To settle it, test on ten dialogues or more",
     "trained again": "the same training and search gave other responses, as they can on another machine, which is "
     "like another seed",
 }

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import astuple
 from functools import cached_property
@@ -25,6 +26,7 @@ from cueword.evaluation.signature import Pseudonyms
 Columns = dict[str, list[Any]]
 
 DIALOGUE = "dialogue"
+_OPENING, _WAYS = 4, 10  # a greeting is shorter than so many turns, and goes on in at least so many ways
 
 APART = "apart"  # no run's name, which ends in its beam
 
@@ -112,12 +114,19 @@ class ScoreStore:
 
 
 def dialogue_column(test: HeldOut) -> Columns:
-    """A number for each post's dialogue, which is known by its first turn. Nothing, where no two posts share one."""
-    firsts = [(*context, post)[0] for context, post in zip(test.contexts, test.posts, strict=True)]
-    numbers: dict[str, int] = {}
+    """A number for each post's dialogue, which is known by its opening. Nothing, where no two posts share one."""
+    firsts = _openings([(*context, post)[:_OPENING] for context, post in zip(test.contexts, test.posts, strict=True)])
+    numbers: dict[tuple[str, ...], int] = {}
     for _, first in sorted(zip(Pseudonyms(test).posts, firsts, strict=True)):  # an order that says nothing of the text
         numbers.setdefault(first, len(numbers))
     return {DIALOGUE: [numbers[first] for first in firsts]} if len(numbers) < len(set(test.ids)) else {}
+
+
+def _openings(starts: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """The first turn, or the turns up to the first after a greeting, which many dialogues share."""
+    ways = Counter(each[:-1] for each in {turns[: end + 1] for turns in starts for end in range(1, len(turns))})
+    greetings = [max(end * (ways[turns[:end]] >= _WAYS) for end in range(len(turns))) for turns in starts]
+    return [turns[: end + 1] for turns, end in zip(starts, greetings, strict=True)]
 
 
 def estimator_of(metric: Metric, scores: pd.DataFrame) -> Estimator:

@@ -39,11 +39,15 @@ def paired_test(before: Estimator, after: Estimator, draws: Draws, alpha: float)
     return _test([before], [after], True, draws, alpha)
 
 
+def few_dialogues(estimator: Estimator, draws: Draws) -> bool:
+    return len(estimator.left_out()) < min(_FEWEST_DIALOGUES, draws.posts)
+
+
 def seeded_test(before: Seeds, after: Seeds, draws: Draws, alpha: float) -> Result:
     """Over seeds and posts. Where the seeds allow no verdict, it says why."""
     old, new, paired, doubt = match(before, after)
     test = _test([before[each] for each in old], [after[each] for each in new], paired, draws, alpha)
-    if len(after[new[0]].left_out()) < min(_FEWEST_DIALOGUES, draws.posts):
+    if few_dialogues(after[new[0]], draws):
         doubt = doubt if doubt == "same setting" else "few dialogues"
     test |= {"seeds": [len(old), len(new)]} if test and max(len(before), len(after)) > 1 else {}
     return test | {"established": False, "doubt": doubt} if doubt and test.get("delta") else test

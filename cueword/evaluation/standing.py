@@ -13,7 +13,7 @@ from cueword.evaluation.metric import HUMAN, Metric
 from cueword.evaluation.reports import Description
 from cueword.evaluation.runs import Run
 from cueword.evaluation.scores import Columns, ScoreStore, dialogue_column, estimator_of, holds_pseudonyms, rounded
-from cueword.evaluation.significance import Result, SignificanceSettings, paired_test
+from cueword.evaluation.significance import Result, SignificanceSettings, few_dialogues, paired_test
 
 # On fewer posts than these, even a good metric may by chance put a control first, or the person not clearly first.
 POSTS_TO_LEAD, POSTS_TO_LEAD_CLEARLY = 20, 100
@@ -70,8 +70,9 @@ def _check(estimators: Mapping[str, Estimator], draws: Draws, alpha: float) -> R
     """Each control's score, and the person's less it."""
     if not (person := estimators.get(PERSON)):
         return {"posts": 0, "scores": {}}
+    untested = estimators if few_dialogues(person, draws) else [PERSON]
     scores = {
-        kind: {"value": rounded(each.value)} | (paired_test(each, person, draws, alpha) if kind != PERSON else {})
+        kind: {"value": rounded(each.value)} | ({} if kind in untested else paired_test(each, person, draws, alpha))
         for kind, each in estimators.items()
     }
     posts = min(each.get("posts", draws.posts) for each in scores.values())  # a mean may leave some out

@@ -35,4 +35,4 @@ def why_unchecked(scores: Scores, metric: str) -> str:
         return "no post has a second reference" if check["apart"] else "it gave the person no score"
     if check["apart"] and posts < scores.significance["posts"]:
         return "too few posts have a second reference"
-    return "there are too few posts to tell"
+    return "there are too few posts or dialogues to tell"

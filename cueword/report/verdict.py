@@ -19,8 +19,9 @@ class Verdict:
 
 def judge(headline: Table, scores: Scores) -> Verdict:
     """It is led by the first metric of a response's quality that may decide. Variety alone ranks nothing."""
-    of_quality = [name for name, metric in headline.metrics.items() if metric.standing != "exempt"]
-    lead = next((name for name in of_quality or headline.metrics if name not in headline.aside), None)
+    directed = [name for name, metric in headline.metrics.items() if metric.better != "neither"]
+    of_quality = [name for name in directed if headline.metrics[name].standing != "exempt"]
+    lead = next((name for name in of_quality or directed if name not in headline.aside), None)
     findings = {system: found for system in scores.systems if (found := _findings(headline, scores, system, lead))}
     cautions = [*_doubts(headline), *_standings(headline, scores)]
     if len(scores.systems) == 1:
@@ -28,9 +29,11 @@ def judge(headline: Table, scores: Scores) -> Verdict:
     elif scores.too_small:
         posts, enough = scores.significance["posts"], scores.settings.min_posts
         conclusion = f"With {posts:,} post{'s' * (posts > 1)}, the {scores.split} set is too small to rank systems."
-        findings, cautions = {}, [f"Below {enough:,} posts, no system is called better or worse.", *cautions]
+        limit = f"Below {enough:,} posts (report.min_posts), no system is called better or worse."
+        findings, cautions = {}, [limit, *cautions]
     elif lead is None:
-        conclusion = "The systems cannot be ranked: no headline metric puts a person's reply above the controls."
+        lack = "puts a person's reply above the controls" if directed else "has a better direction"
+        conclusion = f"The systems cannot be ranked: no headline metric {lack}."
     else:
         conclusion, cautions = _conclusion(headline, scores, lead), [*cautions, *_resolution(headline, lead)]
     return Verdict([conclusion, *([_distance(headline, scores, lead)] if lead else [])], findings, cautions)
@@ -67,8 +70,9 @@ def _distance(headline: Table, scores: Scores, lead: str) -> str:
         size = best.value - other.value
         return f"{shown(metric, abs(size))} {'above' if size > 0 else 'below'}" if size else "level with"
 
-    # Too few posts name no leader, since that would be read as a win.
-    who = "" if scores.too_small and len(scores.systems) > 1 else f" ({system}{f' at beam {beam}' if beam else ''})"
+    # A name would be read as a win, which a tie is not, and which too few posts cannot show.
+    tied = any(other != system and (scores.too_small or cell.value == best.value) for cell, other, _ in runs)
+    who = "" if tied else f" ({system}{f' at beam {beam}' if beam else ''})"
     end = "highest" if metric.better == "higher" else "lowest"
     sentence = f"The {end} {metric.label} of a system is {best.show('value')}{who}"
     gaps = " and ".join(f"{gap(cell)} {name} ({cell.show('value')})" for name, cell in rivals.items())
@@ -77,15 +81,19 @@ def _distance(headline: Table, scores: Scores, lead: str) -> str:
 
 def _findings(headline: Table, scores: Scores, system: str, lead: str | None) -> list[str]:
     findings = []
-    for outcome in ("better", "worse"):
+    for outcome in ("better", "worse", "different"):
         if found := "; ".join(_differences(headline, system, headline.metrics, outcome)):
             findings.append(f"{outcome.capitalize()} on {found}.")
     if not lead:
         return findings
     own, controls = headline.of(system, lead).values(), headline.controls_on(lead)
     controls.pop(scores.person, None)
+    label = headline.metrics[lead].label
+    gains = any(_differences(headline, system, headline.metrics, "better"))
+    if gains and not any(cell.outcome or cell.doubt for cell in own):  # or variety alone would read as a win
+        findings.append(f"Not shown to differ on {label}.")
     if any(cell.outcome == "better" for cell in own):  # to beat the baseline is not yet to be good
-        best, label = max(cell.merit for cell in own), headline.metrics[lead].label
+        best = max(cell.merit for cell in own)
         if unbeaten := [name for name, cell in controls.items() if cell.merit >= best]:
             findings.append(f"But on {label} it does not beat every non-answer ({', '.join(unbeaten)}).")
     return findings + [f"Not established: {each}." for each in _differences(headline, system, [lead])]
@@ -123,7 +131,7 @@ def _standings(headline: Table, scores: Scores) -> list[str]:
 
 def _resolution(headline: Table, lead: str) -> list[str]:
     metric = headline.metrics[lead]
-    if not (tested := [cell.score for cell in headline.cells(lead) if "delta" in cell.score and not cell.doubt]):
+    if not (tested := [cell.score for cell in headline.cells(lead) if cell.score.get("delta") and not cell.doubt]):
         return []
     margin = shown(metric, median((score["delta_high"] - score["delta_low"]) / 2 for score in tested))
     return [

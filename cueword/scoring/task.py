@@ -16,6 +16,7 @@ from cueword.evaluation.ratings.faults import describe
 from cueword.evaluation.ratings.imported import read_ratings
 from cueword.evaluation.ratings.matching import Matched, match_ratings
 from cueword.evaluation.runs import Evaluation
+from cueword.evaluation.standing import POSTS_TO_LEAD_CLEARLY
 from cueword.scoring.inputs import Answers, Training, check_names, in_rows, note_doubts, read_systems, sample_of
 from cueword.scoring.metrics import LEADING, choose_metrics, with_headline
 from cueword.scoring.settings import ScoreSettings
@@ -93,7 +94,8 @@ def say(message: str) -> None:
 def _settings(given: Mapping[str, Mapping[str, Any]], baseline: str | None, names: list[str]) -> ScoreSettings:
     """The baseline is the first system, unless another is named."""
     tests = {"baseline": names[0], **given.get("significance", {})} | ({"baseline": baseline} if baseline else {})
-    settings = ScoreSettings.of({**given, "significance": tests})
+    report = {"min_posts": POSTS_TO_LEAD_CLEARLY, **given.get("report", {})}  # enough to check the metrics on
+    settings = ScoreSettings.of({**given, "significance": tests, "report": report})
     if (baseline := settings.significance.baseline) not in names:
         raise CuewordError(f"the baseline {baseline} is not among the systems{suggestion(baseline, names)}")
     return settings

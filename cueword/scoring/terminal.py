@@ -17,12 +17,12 @@ WIDTH = 100
 def to_terminal(report: Report) -> str:
     scores, headline, verdict = report.scores, report.headline, report.verdict
     level = _level(report)
-    tested = [f"vs {scores.baseline}", level, "p", ""] if len(scores.systems) > 1 else []
+    tested = [f"vs {scores.baseline}", level, "p"] if len(scores.systems) > 1 else []
     blocks: list[list[str]] = []
     for column, metric in enumerate(headline.metrics.values()):
         title = metric.label + " ×100" * _is_scaled(metric)
-        remark = "fails the controls" if metric.standing == "failed" else ""
-        blocks += [[], [title, "score", level, *tested[:3], remark]]
+        remark = {"failed": "fails the controls", "unchecked": "unchecked"}.get(metric.standing, "")
+        blocks += [[], [title, "score", level, *tested, remark]]
         blocks += [[f"  {name}", *_parts(cell)] for name, row in _rows(headline) if (cell := row[column])]
     parts = [_aligned(blocks[1:], left=(0, 6))]
     if (rest := tabulate(scores, [name for name in scores.described if name not in headline.metrics])).metrics:
@@ -58,7 +58,8 @@ def _parts(cell: Cell) -> list[str]:
     found = [cell.show("value"), f"{cell.show('low')} to {cell.show('high')}" if "low" in cell.score else ""]
     if "p_adjusted" in cell.score:
         interval, p = f"{cell.show('delta_low')} to {cell.show('delta_high')}", cell.score["p_adjusted"]
-        found += [cell.show("delta"), interval, "<0.001" if p < 0.001 else f"{p:.3f}", cell.outcome or ""]
+        test = ["", "not established"] if cell.doubt else ["<0.001" if p < 0.001 else f"{p:.3f}", cell.outcome or ""]
+        found += [cell.show("delta"), interval, *test]
     return found
 
 

@@ -55,8 +55,8 @@ def test_a_metric_that_failed_decides_nothing_even_as_the_first_of_the_headline(
     assert overlap[""] == "Overlap fails the controls" and overlap["parrot"] == overlap["echo"] == "8.000 8.000–8.000"
     assert "human" in column(page, "Sense") and overlap.get("human", "–") == "–"
     assert "Overlap decides nothing: it does not put a person's reply above echo or scrambled" in summary.text_content()
-    assert texts(summary, "//tr[td/code='parrot']/td[3]") == ["8.000 (8.000–8.000)"]
-    assert texts(summary, "//tr[td/code='human']/td")[1:] == ["human (control)", "–", "1.000 (1.000–1.000)"]
+    assert texts(summary, "//tr[td/code='parrot']/td[2]") == ["8.000 (8.000–8.000)"]
+    assert texts(summary, "//tr[td/code='human']/td") == ["human (control)", "–", "1.000 (1.000–1.000)"]
 
 
 def test_the_page_shows_where_each_metric_puts_each_control(read):

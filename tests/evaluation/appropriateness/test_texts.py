@@ -1,5 +1,6 @@
 import pytest
 
+from cueword.evaluation.appropriateness.seeds import seed_examples, stock_replies
 from cueword.evaluation.appropriateness.texts import capitalised, copied_share, repeated_share, tidy, units
 
 
@@ -61,3 +62,10 @@ def test_length_alone_is_no_fault():
 def test_a_choice_is_no_echo(post, choice):
     assert copied_share([post], choice) == 0
     assert copied_share([post], post) == copied_share([post.replace("?", "!")], choice) == 1
+
+
+@pytest.mark.parametrize("language", ["zh", "en", "other"])
+def test_no_built_in_reply_is_a_non_answer(language):
+    stock = set(map(tidy, stock_replies(language)))
+    for context, post, reply in seed_examples(language):
+        assert tidy(reply) not in stock and copied_share([*map(tidy, context), tidy(post)], tidy(reply)) < 0.68

@@ -40,7 +40,7 @@ def copy(source, target):
 @pytest.mark.parametrize("name", sorted(STAGES.keys() - {"stamps", "check_params"}))
 def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(finished_project, stages, tmp_path, name):
     stage, (paths, sections) = stages[name], THROUGH_THE_BUNDLE if name == "decode" else ((), ())
-    for path in {dependency.def_path for dependency in stage.deps} - {"params.yaml"} | set(paths):
+    for path in {dependency.def_path for dependency in stage.deps} - {"params.yaml"} | {"stages", *paths}:
         path = path.removesuffix("/own.sha256")  # which stands for its folder, less extra data
         copy(finished_project / path, tmp_path / path)
     params = read_params(finished_project / "params.yaml")

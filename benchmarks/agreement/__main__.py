@@ -117,7 +117,7 @@ def agreement(rows: list[dict[str, Any]], metrics: dict[str, Metric], data: Path
     for name, rated in pd.DataFrame(rows).groupby("set", sort=False):
         test = HeldOut(*(rated[column].tolist() for column in ("post", "context", "post", "references")))
         for metric, (scores,) in measure(metrics, test, [rated["response"].tolist()], data).items():
-            found = correlations(scores, rated["rating"].to_numpy(), np.array(test.posts), alpha=0.05, seed=1)
+            found = correlations(scores, rated["rating"].to_numpy(), test.posts, alpha=0.05, seed=1)
             cell = "{:.2f} ({:.2f} to {:.2f})".format(*found["spearman"]) if found else "-"
             table.setdefault(f"{name} ({len(rated)})", {})[metric] = cell
     return pd.DataFrame(table).fillna("-")

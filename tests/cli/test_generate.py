@@ -62,9 +62,9 @@ def test_several_responses_share_their_posts_line(generate):
     assert generate(*options, text=text) == "\t".join(responses) + "\n" and len(set(responses)) == 3
 
 
-def test_standard_input_in_another_encoding_is_refused_by_line_once_those_before_are_answered(finished_project):
+def test_standard_input_in_no_known_encoding_is_refused_by_line_once_those_before_are_answered(finished_project):
     arguments = ["generate", str(finished_project / "data/models/s2sa")]
-    result = CliRunner().invoke(app, arguments, input="ok\n你好\n".encode("gb18030"))
+    result = CliRunner().invoke(app, arguments, input=b"ok\n\x81\n")
     assert isinstance(result.exception, CuewordError) and "line 2: this is not UTF-8" in str(result.exception)
     assert result.stdout.count("\n") == 1
 

@@ -108,7 +108,7 @@ def test_the_manuals_plug_ins_work_everywhere_and_retrain_nothing_else(root):
     stages = repro()[0]
     assert [stage for stage in stages if stage.startswith("train@")] == ["train@focal"]
     assert {stage for stage in stages if stage.startswith("decode@")} == {"decode@focal", "decode@curious"}
-    assert read_json(root / "reports/metrics.json")["curious"]["beam3"]["questions"] == 1
+    assert read_json(root / "reports/metrics.json")["curious"]["no_beam"]["questions"] == 1
     assert "The share of responses that ask something" in (root / "reports/index.html").read_text(encoding="utf-8")
     assert "questions" in installed("cueword", "diff").stdout
 
@@ -163,7 +163,7 @@ def test_a_changed_parameter_touches_only_the_stages_that_read_it(root):
 def test_dropping_a_system_only_scores_and_reports_again(root):
     with editing_params() as params:
         del params["systems"]["terse"]
-    assert repro()[0] == ["check_params", "metrics", "report"]
+    assert repro()[0] == ["check_params", "answers", "metrics", "report"]
     assert "terse" not in read_json(root / "reports/metrics.json")
     assert "terse" not in (root / "reports/index.html").read_text(encoding="utf-8")
 

@@ -11,7 +11,7 @@ HOME = tempfile.TemporaryDirectory(prefix="prefect-")
 for key in [key for key in os.environ if key.startswith("PREFECT_")]:
     del os.environ[key]
 os.environ["PREFECT_HOME"] = HOME.name
-os.environ["PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL"] = "0.2"
+os.environ["PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL"] = "1"  # a fraction becomes 0, and a busy loop
 set_defaults()
 
 

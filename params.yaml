@@ -88,7 +88,7 @@ training:  # likewise
   decay: 0.5  # multiplies the rate after each epoch that does not lower validation loss
   weight_decay: 1.0e-7  # of AdamW
   clip_norm: 10.0  # gradients are scaled down to this norm
-  max_epochs: 8  # raise it to continue a finished run
+  max_epochs: 3  # raise it to continue a finished run
   patience: 2  # stop after this many epochs without a lower validation loss
   precision: float32  # or bf16, which is used only on a GPU that has it
 
@@ -104,8 +104,8 @@ models:
     method: dvs2s
     init_from: s2sa  # starts from that model's weights
     content_words: 100  # chosen for each post, besides the function words
-    predictor_epochs: 10  # the most passes for the word predictor alone
-    max_epochs: 8  # and for joint training
+    predictor_epochs: 2  # the most passes for the word predictor alone
+    max_epochs: 2  # and for joint training
     joint_rate: 0.1  # joint training's share of the learning rate
     samples: 5  # vocabularies drawn per pair in joint training
     missing_penalty: 5.0  # nats lost for a response's token that its vocabulary lacks
@@ -172,7 +172,7 @@ metrics:  # docs/metrics.md defines them; one of your own is plugins.FILE:CLASS
 
 cost:
   beams: [1, 20]  # counted as well as `beams`, for the figure
-  posts: 5  # test posts on which FLOPs and activations are counted
+  posts: 2  # test posts on which FLOPs and activations are counted
 
 bleu:
   lowercase: true  # so that a capital costs a system nothing against lower-cased references

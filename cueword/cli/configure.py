@@ -5,7 +5,7 @@ import typer
 
 def configure(
     more: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="More files for --corpus.")] = None,
-    preset: Annotated[str | None, typer.Option(help="starter, cpu or paper: these sizes instead.")] = None,
+    preset: Annotated[str | None, typer.Option(help="starter, small, cpu or paper: these sizes instead.")] = None,
     corpus: Annotated[list[str] | None, typer.Option(metavar="FILE...", help="Files or URLs, to be split.")] = None,
     train: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Of a ready-made split; repeatable.")] = None,
     valid: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Likewise.")] = None,

@@ -59,7 +59,7 @@ def _fit(sizes: bool) -> None:
                 survey.add(reading)
         if not survey.pairs:
             raise CuewordError("the corpus has no pairs to train on")
-        changes |= fitting(survey, preset_values("starter"), preset_values("cpu"))
+        changes |= fitting(survey, preset_values("small"), preset_values("cpu"))
         if read_params().get("vectors", {}).get("file"):  # which decides this width
             del changes["network"]["embedding"]
         said += _choices(survey, changes)

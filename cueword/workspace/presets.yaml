@@ -1,6 +1,6 @@
 # What `cueword configure --preset NAME` writes into params.yaml. Every preset sets the same keys,
 # so the result does not depend on the preset before it.
-starter:  # a few hundred pairs: proves an install in minutes
+small: &small  # a few hundred pairs
   runtime: {device: auto}
   filter: &filtered
     {duplicates: true, quotes: true, max_characters: 200, max_per_response: 50, max_per_post: 50, max_dropped_share: 0.5}
@@ -10,10 +10,17 @@ starter:  # a few hundred pairs: proves an install in minutes
   pmi: {min_df: 3}
   vectors: {width: 64, epochs: 30, min_count: 1}
   network: {embedding: 64, hidden: 128}
-  training: {batch_size: 32, learning_rate: 0.005, half_life: 0, decay: 0.5, max_epochs: 8, patience: 2, precision: float32}
+  training: &training
+    {batch_size: 32, learning_rate: 0.005, half_life: 0, decay: 0.5, max_epochs: 8, patience: 2, precision: float32}
   models: {dvs2s: {content_words: 100, predictor_epochs: 10, max_epochs: 8}}
   cost: {posts: 5}
   appropriateness: {pairs: 60}
+
+starter:  # the same with fewer passes, since the bundled corpus only proves an install
+  <<: *small
+  training: {<<: *training, max_epochs: 3}
+  models: {dvs2s: {content_words: 100, predictor_epochs: 2, max_epochs: 2}}
+  cost: {posts: 2}
 
 cpu:  # about 300,000 pairs on two cores
   runtime: {device: auto}

@@ -15,7 +15,7 @@ from cueword.corpus.spacing import normalise_spacing
 
 CONTEXT_TURNS = 3
 
-_STARTER_PAIRS, _CPU_PAIRS = 500, 300_000  # what those presets were tuned on
+_SMALL_PAIRS, _CPU_PAIRS = 500, 300_000  # what those presets were tuned on
 _ENOUGH_POSTS = 20_000  # to hold out all that `cpu` does
 _MEASURED_PAIRS = 20_000  # whose lengths stand for the rest
 # On two cores, `cpu` takes two hours for two passes over 27 MB of text, and BERT embeds 18 responses a second.
@@ -53,17 +53,17 @@ class Survey:
                     self.size += len(f"{post}{response}{context[::2]}".encode(errors="replace"))
 
 
-def fitting(survey: Survey, starter: Mapping[str, Any], cpu: Mapping[str, Any]) -> dict[str, Any]:
-    """The `starter` preset for a few hundred pairs, `cpu` from 300,000 on, and in between, values in between."""
-    share = math.log(survey.pairs / _STARTER_PAIRS, _CPU_PAIRS / _STARTER_PAIRS)
-    values: dict[str, Any] = _between(starter, cpu, min(max(share, 0), 1))
+def fitting(survey: Survey, small: Mapping[str, Any], cpu: Mapping[str, Any]) -> dict[str, Any]:
+    """The `small` preset for a few hundred pairs, `cpu` from 300,000 on, and in between, values in between."""
+    share = math.log(survey.pairs / _SMALL_PAIRS, _CPU_PAIRS / _SMALL_PAIRS)
+    values: dict[str, Any] = _between(small, cpu, min(max(share, 0), 1))
     del values["runtime"]  # a corpus says nothing of the machine
     for section, key in (("network", "embedding"), ("network", "hidden"), ("vectors", "width")):
         values[section][key] = round(values[section][key] / 32) * 32
     values["split"] = {key: max(min(most, len(survey.posts) // 10), 1) for key, most in cpu["split"].items()}
     values["network"]["context_turns"] = CONTEXT_TURNS if survey.with_context else 0
     values["pmi"]["min_df"] = min(values["pmi"]["min_df"], max(survey.pairs // 100, 1))
-    if survey.pairs < _STARTER_PAIRS:
+    if survey.pairs < _SMALL_PAIRS:
         values["idf"]["max_unknown_rate"] = 1.0  # so few pairs cannot cover a language
     training = values["training"]
     if training["max_epochs"] <= 3:  # too few passes for `decay` to act, so the rate halves four times in the run

@@ -16,7 +16,7 @@ from cueword.workspace.params import check_params
 from stages import ingest
 from tests.tiny_project import ROOT, run
 
-NAMES = ["starter", "cpu", "paper"]
+NAMES = ["small", "starter", "cpu", "paper"]
 
 
 def leaves(values, prefix=""):
@@ -82,7 +82,7 @@ def test_a_corpus_goes_under_dvc_and_replaces_the_one_before(fresh, tmp_path):
 
 @pytest.mark.parametrize(
     ("preset", "files", "reason"),
-    [("gpu", [], "one of starter, cpu, paper, not 'gpu'"), ("cpu", ["absent.tsv"], "absent.tsv is not a file")],
+    [("gpu", [], "one of small, starter, cpu, paper, not 'gpu'"), ("cpu", ["absent.tsv"], "absent.tsv is not a file")],
 )
 def test_a_refusal_changes_nothing(fresh, preset, files, reason):
     with pytest.raises(CuewordError, match=reason):

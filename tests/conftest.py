@@ -1,6 +1,10 @@
 import shutil
+import signal
 
 import pytest
+
+# A run in the background inherits SIGINT as ignored, and would pass that on to the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

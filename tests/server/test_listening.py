@@ -49,8 +49,7 @@ def test_connections_send_without_delay():
 
 
 def test_the_command_serves_on_loopback_and_ctrl_c_ends_it_quietly_despite_a_stalled_client(finished_project):
-    # A test run in the background inherits SIGINT as ignored.
-    script = "import signal; signal.signal(2, signal.default_int_handler); from cueword.cli.main import main; main()"
+    script = "from cueword.cli.main import main; main()"
     command = [sys.executable, "-c", script, "serve", "data/models/s2sa/", "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(command, cwd=finished_project, env=environment(), **pipes) as server:

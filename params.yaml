@@ -88,8 +88,8 @@ training:  # likewise
   decay: 0.5  # multiplies the rate after each epoch that does not lower validation loss
   weight_decay: 1.0e-7  # of AdamW
   clip_norm: 10.0  # gradients are scaled down to this norm
-  max_epochs: 5  # raise it to continue a finished run
-  patience: 1  # stop after this many epochs without a lower validation loss
+  max_epochs: 3  # raise it to continue a finished run
+  patience: 2  # stop after this many epochs without a lower validation loss
   precision: float32  # or bf16, which is used only on a GPU that has it
 
 # Weights, which are trained if a system uses them. `method` is s2sa, cwdsv, s2sa_pmi, dvs2s or plugins.FILE:CLASS.

@@ -18,7 +18,7 @@ small: &small  # a few hundred pairs
 
 starter:  # the same with fewer passes, since the bundled corpus only proves an install
   <<: *small
-  training: {<<: *training, max_epochs: 5, patience: 1}
+  training: {<<: *training, max_epochs: 3}
   models: {dvs2s: {content_words: 100, predictor_epochs: 2, max_epochs: 2}}
   cost: {posts: 2}
 

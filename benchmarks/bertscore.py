@@ -40,11 +40,11 @@ def compare_bertscore(corpus: Path, rounds: int) -> dict[str, float]:
 
 def score(path: Path) -> None:
     from cueword.core.runtime import RuntimeSettings
-    from cueword.evaluation.bert_matching import BertSource, bert_scores
+    from cueword.evaluation.bert_matching import BertSource, Matching, bert_scores
 
     work = read_json(path)
     source = BertSource(Path(work["model"]), "", tuple(work["layers"]), "cpu", RuntimeSettings().processes)
-    print(json.dumps(bert_scores(source, work["runs"], work["references"]).tolist()))
+    print(json.dumps(bert_scores(source, Matching(work["runs"], work["references"]))[0].tolist()))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from cueword.models.kernels.linear import frozen_linear
 
 Sentence = tuple[int, ...]  # word-piece ids, from [CLS] to [SEP]; for an unknown piece, a negative hash of its text
 Texts = Sequence[Sequence[str]]
+_Post = tuple[int, Sequence[str], Sequence[str]]  # its matching, what each run said, and its references
 
 SHARD_POSTS = 50  # embeddings are held for one shard at a time
 BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
@@ -113,16 +115,28 @@ class _Side(NamedTuple):
     weights: Tensor
 
 
-def bert_scores(
-    source: BertSource, runs: Texts, references: Texts, execute: Executor = map, idf_from: Sequence[str] = ()
-) -> NDArray[np.float64]:
-    """F1 against the best reference, as (runs, posts, layers). An empty text scores 0."""
-    posts = list(zip(zip(*runs, strict=True), references, strict=True))
-    shards = [posts[start : start + SHARD_POSTS] for start in range(0, len(posts), SHARD_POSTS)]
-    scores = execute(
-        partial(_score_shard, source, tuple(idf_from or (text for texts in references for text in texts))), shards
-    )
-    return np.concatenate(list(tqdm(scores, "BERTScore", len(shards), unit=" shards")), axis=1, dtype=np.float64)
+class Matching(NamedTuple):
+    """Responses, and what they are held against."""
+
+    runs: Texts
+    references: Texts
+    idf_from: Sequence[str] = ()  # if not from `references`
+    rows: Sequence[int] = ()  # where its posts are among those of the first matching, if it has only some
+
+
+def bert_scores(source: BertSource, *matchings: Matching, execute: Executor = map) -> list[NDArray[np.float64]]:
+    """For each matching, F1 against the best reference, as (runs, posts, layers). An empty text scores 0."""
+    shards: list[list[_Post]] = [[] for _ in range(0, len(matchings[0].references), SHARD_POSTS)]
+    for index, (runs, references, _, rows) in enumerate(matchings):
+        posts = zip(rows or range(len(references)), zip(*runs, strict=True), references, strict=True)
+        for row, said, wanted in posts:
+            shards[row // SHARD_POSTS].append((index, said, wanted))
+    idf_from = [tuple(each.idf_from or chain(*each.references)) for each in matchings]
+    done = tqdm(execute(partial(_score_shard, source, idf_from), shards), "BERTScore", len(shards), unit=" shards")
+    scores: list[list[NDArray[np.float32]]] = [[] for _ in matchings]
+    for (index, _, _), post in zip(chain(*shards), chain(*done), strict=True):
+        scores[index].append(post)
+    return [np.stack(posts, axis=1, dtype=np.float64) for posts in scores]
 
 
 @lru_cache(maxsize=1)
@@ -131,21 +145,22 @@ def load_bert(source: BertSource) -> Bert:
 
 
 @torch.inference_mode()
-def _score_shard(
-    source: BertSource, all_references: tuple[str, ...], posts: Sequence[tuple[Sequence[str], Sequence[str]]]
-) -> NDArray[np.float32]:
-    """Each post has what every run said and its references. Each distinct sentence is embedded once."""
-    bert, texts = load_bert(source), [text for sides in posts for side in sides for text in side]
-    ids = bert.encode(texts)
+def _score_shard(source: BertSource, idf_from: list[tuple[str, ...]], posts: list[_Post]) -> list[NDArray[np.float32]]:
+    """Each distinct sentence is embedded once."""
+    bert = load_bert(source)
+    ids = bert.encode(text for _, said, wanted in posts for text in (*said, *wanted))
     sentences = set(ids.values())
-    weights = _idf_weights(sentences, _frequencies(source, all_references), len(all_references), bert.device)
+    weights = [_idf_weights(sentences, _frequencies(source, texts), len(texts), bert.device) for texts in idf_from]
     with one_thread():
         vectors = dict(bert.embed(sentences, source.threads))
-        padded = ([_pad([ids[text] for text in side], vectors, weights) for side in sides] for sides in posts)
-        return torch.stack([_best_f1(*sides) for sides in padded], dim=1).cpu().numpy()
+
+        def side(texts: Sequence[str], index: int) -> _Side:
+            return _pad([ids[text] for text in texts], vectors, weights[index])
+
+        return [_best_f1(side(said, index), side(wanted, index)).cpu().numpy() for index, said, wanted in posts]
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _frequencies(source: BertSource, references: tuple[str, ...]) -> Counter[int]:
     """In how many references each word piece occurs."""
     ids = load_bert(source).encode(references)

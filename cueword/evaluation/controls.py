@@ -20,7 +20,7 @@ Texts: TypeAlias = Sequence[str] | pa.ChunkedArray
 PERSON = "human"
 KINDS = (PERSON, "echo", "commonest", "random", "scrambled")
 FROM_REPLY = (PERSON, "scrambled")  # these would match a reference, so they are never scored against all of them
-MOST_POSTS_APART = 400  # each costs a second reading of its references
+MOST_POSTS_APART = 400  # enough to check a metric, and each is scored once more for every control
 
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 
@@ -80,7 +80,8 @@ class Controls:
 
     @cached_property
     def _less_replies(self) -> Evaluation:
-        return self._with(kind for kind in self.runs if kind not in FROM_REPLY)
+        whole = self._with(kind for kind in self.runs if kind not in FROM_REPLY)
+        return replace(whole, parts=[(self.apart, self.rows_apart)] if self._others else [])
 
     def _with(self, kinds: Iterable[str]) -> Evaluation:
         added = {self.runs[kind]: {"response": self.responses[kind]} for kind in kinds}

@@ -56,14 +56,19 @@ class Evaluation:
     measures: dict[str, dict[str, Any]] = field(default_factory=dict)  # what a system measured of itself, if anything
     runtime: RuntimeSettings = field(default_factory=RuntimeSettings)
     words: HeldOut | None = None  # `test_words`, if they are already known
+    # What is measured next, with its rows here. A costly metric takes it along, to read the shared texts once.
+    parts: Sequence[tuple["Evaluation", Sequence[int]]] = ()
     _done: dict[object, Any] = field(default_factory=dict, init=False)
 
     def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
         """`work(self, *arguments)`, done once for all the metrics that need it."""
         if (work, arguments) not in self._done:
-            self._done[work, arguments] = work(self, *arguments)
+            self.remember(work(self, *arguments), work, *arguments)
         result: Result = self._done[work, arguments]
         return result
+
+    def remember(self, result: Result, work: Callable[..., Result], *arguments: Hashable) -> None:
+        self._done[work, arguments] = result
 
     def measures_of(self, run: Run) -> dict[str, Any]:
         first = self.measures.get(run.system, {})

@@ -41,13 +41,19 @@ class BertScore(Metric):
 
 
 def _all_layers(evaluation: Evaluation, settings: BertSettings) -> Array:
-    from cueword.evaluation.bert_matching import BertSource, bert_scores  # which imports torch
+    from cueword.evaluation.bert_matching import BertSource, Matching, bert_scores  # which imports torch
 
     runtime, folder = evaluation.runtime, locate_bert(settings)
     threads = 1 if runtime.scheduler else runtime.processes
     source = BertSource(folder.absolute(), bert_identity(settings, folder), settings.layers, runtime.device, threads)
-    references = [texts or [""] for texts in evaluation.test.references]
+
+    def matching(each: Evaluation, rows: Sequence[int] = ()) -> Matching:
+        references = [texts or [""] for texts in each.test.references]
+        return Matching(list(each.responses.values()), references, each.test.all_references, rows)
+
+    matchings = matching(evaluation), *(matching(*part) for part in evaluation.parts)
     with executor(runtime) if runtime.scheduler else nullcontext(map) as execute:
-        return bert_scores(
-            source, list(evaluation.responses.values()), references, execute, evaluation.test.all_references
-        )
+        whole, *parts = bert_scores(source, *matchings, execute=execute)
+    for (part, _), scores in zip(evaluation.parts, parts, strict=True):
+        part.remember(scores, _all_layers, settings)
+    return whole

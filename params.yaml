@@ -130,7 +130,7 @@ search:  # for every system, unless its entry under `systems` says otherwise
 
 # What responds: a `model`, perhaps with a reverse model as `reranker` (MMI), and any key of `search`.
 # Responses made elsewhere are {type: file, file: NAME}, with the file in data/outside/; docs/score.md explains them.
-# A system of your own has `type: plugins.FILE:CLASS`.
+# A system of your own has `type: plugins.FILE:CLASS`. Any may have a `description`, a line for the report and playground.
 systems:
   s2sa: {model: s2sa}
   s2sa_mmi: {model: s2sa, reranker: s2sa_reverse, mmi_weight: 1.0}  # λ, the reverse model's share

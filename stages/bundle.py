@@ -48,7 +48,7 @@ def write_bundle(name: str, place: int, folder: Path) -> None:
             from cueword.corpus.turns import read_examples
 
             recipe.plugin.prepare(read_examples(DATA / "pairs", "train"), draft, settings)
-        write_manifest(draft, entry.type, cleaning, settings, bool(kept and kept.old_spacing))
+        write_manifest(draft, entry.type, cleaning, settings, bool(kept and kept.old_spacing), entry.description)
 
 
 def trained_parts(entry: SystemEntry, place: int) -> dict[str, Path]:

@@ -33,6 +33,7 @@ class Bundle:
     settings: dict[str, Any]
     files: dict[str, str]  # the sha256 of each
     old_spacing: bool  # its model is of version 0.1, which closed up every Chinese text
+    description: str = ""  # the user's own line on it, if there is one
 
     @property
     def identity(self) -> str:
@@ -59,15 +60,26 @@ def copy_parts(parts: Mapping[str, Path], folder: Path) -> None:
             shutil.copyfile(source, folder / name)
 
 
-def write_manifest(folder: Path, system_type: str, cleaning: CleanSettings, settings: Any, old_spacing: bool) -> None:
+def write_manifest(
+    folder: Path, system_type: str, cleaning: CleanSettings, settings: Any, old_spacing: bool, description: str = ""
+) -> None:
     """Make a bundle of the files that are in `folder`."""
-    described = {"type": system_type, "clean": asdict(cleaning), "old_spacing": old_spacing}
+    described = {"type": system_type, "clean": asdict(cleaning), "old_spacing": old_spacing, "description": description}
     described["settings"] = TypeAdapter(type(settings)).dump_python(settings, mode="json")
     write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, **described, "files": checksums(folder)})
 
 
 def open_bundle(folder: Path) -> Bundle:
-    """Refuse a bundle that is newer than this code, or that has lost or changed a file."""
+    """Refuse a bundle that has lost or changed a file."""
+    bundle = read_manifest(folder)
+    for name, expected in bundle.files.items():
+        if not (folder / name).is_file() or sha256(folder / name) != expected:
+            raise CuewordError(f"{folder} is damaged: {name} is missing or has changed. Copy it again")
+    return bundle
+
+
+def read_manifest(folder: Path) -> Bundle:
+    """Refuse a bundle that is newer than this code. Its files are not read."""
     if not (folder / MANIFEST).is_file():
         remedy = "`dvc repro` makes them in data/models/"
         raise CuewordError(f"{folder} is not a model bundle: it has no {MANIFEST}. {remedy}")
@@ -79,13 +91,10 @@ def open_bundle(folder: Path) -> Bundle:
     with _reading_manifest(folder):
         manifest = _from_format_1(manifest) if version == 1 else manifest
         cleaning, files = validate(manifest["clean"], CleanSettings, "clean"), dict(manifest["files"])
-        bundle = Bundle(folder, manifest["type"], cleaning, dict(manifest["settings"]), files, manifest["old_spacing"])
         if outside := [name for name in files if Path(name).is_absolute() or ".." in Path(name).parts]:
             raise ValueError(f"{outside[0]} lies outside the bundle")
-    for name, expected in files.items():
-        if not (folder / name).is_file() or sha256(folder / name) != expected:
-            raise CuewordError(f"{folder} is damaged: {name} is missing or has changed. Copy it again")
-    return bundle
+        settings, description = dict(manifest["settings"]), str(manifest.get("description", ""))
+        return Bundle(folder, manifest["type"], cleaning, settings, files, manifest["old_spacing"], description)
 
 
 def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:

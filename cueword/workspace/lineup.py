@@ -29,6 +29,7 @@ class SystemEntry:
     reranker: str | None
     bundle: str | None  # a folder of data/bundles/, whose weights are used in place of the models'
     settings: dict[str, Any]  # its other keys; a trained system's override `search`
+    description: str = ""  # for the report and the playground, in place of the line that they derive
 
     @property
     def models(self) -> list[str]:
@@ -98,7 +99,8 @@ def read_lineup() -> Lineup:
     systems = {}
     for name, keys in _entries(params, "systems").items():
         parts = keys.pop("model", None), keys.pop("reranker", None), keys.pop("bundle", None)
-        systems[name] = SystemEntry(keys.pop("type", "trained"), *parts, keys)
+        description = validate(keys.pop("description", ""), str, f"systems.{name}.description")
+        systems[name] = SystemEntry(keys.pop("type", "trained"), *parts, keys, description)
     if not systems:
         raise CuewordError("systems: must be a table with at least one entry")
     named: dict[str, str | None]

@@ -28,7 +28,7 @@ def load_system_recipe(name: str, entry: SystemEntry) -> SystemRecipe:
     cls = plugin.Settings if plugin else SearchSettings
     if not is_dataclass(cls):
         raise CuewordError(f"{where}.type: the Settings of {entry.type} must be a dataclass")
-    if taken := sorted({"type", "model", "reranker", "bundle"} & {*keys_of(cls)}):
+    if taken := sorted({"type", "model", "reranker", "bundle", "description"} & {*keys_of(cls)}):
         raise CuewordError(f"{where}.type: the Settings of {entry.type} may not have a key named {taken[0]}")
     if plugin and not plugin.has_model:
         if given := [key for key in ("model", "reranker", "bundle") if getattr(entry, key)]:

@@ -145,6 +145,7 @@ systems:
     distinct_openings: true
     min_length: 4
     block_ngram: 1
+  retrieval: {type: retrieval}  # gives training responses word for word, so its bundle holds corpus text
 
 scored_split: test  # the posts that are answered and scored: test, or valid while you tune
 beams: [5, 10]  # every system answers them at each of these

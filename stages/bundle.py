@@ -45,9 +45,7 @@ def write_bundle(name: str, place: int, folder: Path) -> None:
         if entry.type == "file":
             copy_parts({ANSWERS: DATA / "answers" / f"{name}.json"}, draft)
         elif recipe.plugin:
-            from cueword.corpus.turns import read_examples
-
-            recipe.plugin.prepare(read_examples(DATA / "pairs", "train"), draft, settings)
+            recipe.plugin.write_files(DATA, draft, settings)
         write_manifest(draft, entry.type, cleaning, settings, bool(kept and kept.old_spacing), entry.description)
 
 

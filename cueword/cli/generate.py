@@ -116,4 +116,5 @@ def _json(response: "Response") -> str:
 
 def _fields(response: "Response") -> dict[str, Any]:
     fields = {name: getattr(response, name) for name in ("response", "tokens", "cues", "score")}
+    fields |= {} if response.retrieved is None else {"retrieved": response.retrieved}
     return fields if response.finished else fields | {"finished": False}

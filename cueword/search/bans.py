@@ -6,7 +6,7 @@ match anywhere. Case, width and spaces are ignored.
 
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 
@@ -69,6 +69,12 @@ class BannedWords:
             self._completing[beginning, mid_run] = ids
             self._remembered += len(ids) + len(beginning)
         return ids
+
+
+def text_ban(words: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether a finished text holds one of the words."""
+    outlines = [*map(_outline, pausing(words))]
+    return lambda text: bool(outlines) and any(map(_outline(text).__contains__, outlines))
 
 
 _Sorted = tuple[list[str], NDArray[np.int64]]  # outlines in order, and the token of each

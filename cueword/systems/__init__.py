@@ -8,5 +8,9 @@ if TYPE_CHECKING:
 SYSTEMS: "Registry[System]" = Registry(
     "system",
     "cueword.systems.system:System",
-    {"trained": "cueword.systems.trained:TrainedSystem", "file": "cueword.systems.file:FileSystem"},
+    {
+        "trained": "cueword.systems.trained:TrainedSystem",
+        "retrieval": "cueword.systems.retrieval:RetrievalSystem",
+        "file": "cueword.systems.file:FileSystem",
+    },
 )

@@ -22,6 +22,7 @@ MANIFEST = "bundle.json"
 # What a system with a model has. The last two are optional.
 MODEL, SEGMENTER, CODES, VOCABULARY = "model", "segmenter", "codes.txt", "vocabulary.parquet"
 REVERSE, OPENINGS = "reverse", "openings.safetensors"
+INDEX = "index"  # of the training pairs, in a system that retrieves
 ANSWERS = "answers.json"  # all that a system of `type: file` has: a list of [context, post, response]
 
 

@@ -8,7 +8,7 @@ from cueword.systems.bundle import MODEL, REVERSE, Bundle
 # Those that have no model of the project's. A field is one of the system's settings.
 TYPES = {
     "file": "Responses that were made elsewhere, from the file {file}",
-    "retrieval": "Finds similar posts in the training data, and gives a person's reply to one",
+    "retrieval": "Finds similar posts in the training data, and gives a person's reply to one, word for word",
     "pretrained": "A pretrained language model",
     "endpoint": "A language model behind an OpenAI-compatible endpoint",
 }

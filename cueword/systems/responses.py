@@ -14,6 +14,7 @@ RESPONSES_SCHEMA = pa.schema(
         "post_id": pa.string(),
         "response": pa.string(),
         "score": pa.float64(),
+        "retrieved": pa.bool_(),
         "spans": _STRINGS,  # each token's part of the response
         "says_cue": pa.list_(pa.bool_()),
         "vocabulary_sizes": _NUMBERS,
@@ -37,7 +38,7 @@ def filled_columns(rows: pa.Table) -> pa.Table:
 
 
 def _row(response: Response) -> dict[str, Any]:
-    row: dict[str, Any] = {"response": response.response, "score": response.score}
+    row: dict[str, Any] = {"response": response.response, "score": response.score, "retrieved": response.retrieved}
     if steps := response.steps:
         sizes = [step.vocabulary_size for step in steps]
         row |= {"spans": [step.text for step in steps], "says_cue": [step.says_cue for step in steps]}

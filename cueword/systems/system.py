@@ -37,6 +37,7 @@ class Response:
     steps: list[Step] = field(default_factory=list, repr=False)  # one for each token
     alternatives: list["Response"] = field(default_factory=list)  # the next best, when more than one is asked for
     columns: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # for the table of responses
+    retrieved: bool | None = None  # it is a person's reply from the corpus; None from a system that never gives one
 
     def __str__(self) -> str:
         return self.response
@@ -75,6 +76,13 @@ class System(ABC):
     @classmethod  # noqa: B027  most systems need no files
     def prepare(cls, examples: Iterator["Example"], folder: Path, settings: Any) -> None:
         """Write what it needs of the training examples into `folder`, which becomes `self.folder`."""
+
+    @classmethod
+    def write_files(cls, data: Path, folder: Path, settings: Any) -> None:
+        """`prepare`, unless it needs more of a workspace's data/ than the training examples."""
+        from cueword.corpus.turns import read_examples
+
+        cls.prepare(read_examples(data / "pairs", "train"), folder, settings)
 
     @abstractmethod
     def generate(self, request: Request) -> Iterable[str | Response]:

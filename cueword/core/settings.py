@@ -42,6 +42,13 @@ def read_params(file: Path = PARAMS) -> dict[str, Any]:
     return params
 
 
+def value_at(params: Any, path: str) -> Any:
+    """Under a key such as `models.s2sa`, or None. All of them for ""."""
+    for key in filter(None, path.split(".")):
+        params = params.get(key) if isinstance(params, dict) else None
+    return params
+
+
 @lru_cache(maxsize=4)
 def _parse(text: bytes) -> object:
     return YAML(typ="safe", pure=True).load(text)  # YAML 1.2, as DVC reads it

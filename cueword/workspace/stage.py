@@ -7,11 +7,9 @@ the cause of a result that never saw it, so such a stage fails instead.
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import reduce
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import psutil
 
@@ -19,10 +17,9 @@ from cueword.core.errors import CuewordError, plain_errors
 from cueword.core.files import fingerprint, read_json
 from cueword.core.orphans import end_when
 from cueword.core.registry import plugin_errors
-from cueword.core.settings import PARAMS, PARAMS_COPY, read_params
-from cueword.core.stamps import parsed
+from cueword.core.settings import PARAMS, PARAMS_COPY, read_params, value_at
 from cueword.workspace.pin import require_pinned_version
-from cueword.workspace.stamps import PARSED, STAMPS, stage_stamp
+from cueword.workspace.stamps import STAMPS, recall_syntax, stage_stamp
 
 
 @contextmanager
@@ -33,8 +30,7 @@ def stage() -> Iterator[None]:
             yield
             return
         _end_with_dvc()
-        with suppress(OSError, ValueError):
-            parsed.update(read_json(PARSED))
+        recall_syntax()
         if (file := STAMPS / f"{name}.json").exists() and read_json(file) != stage_stamp(name):
             raise CuewordError(f"the code of {name} has changed since it was stamped. Run `dvc repro`, without -s")
         with _steady_params():
@@ -82,17 +78,13 @@ def _causes(name: str) -> dict[str, object]:
     causes: dict[str, object] = {}
     for each in declared.get("params", []):
         path = each.replace("${key}", key) if isinstance(each, str) else ""
-        causes[path or "params.yaml"] = fingerprint(repr(reduce(_inside, filter(None, path.split(".")), params)))
+        causes[path or "params.yaml"] = fingerprint(repr(value_at(params, path)))
     for dependency in (each.replace("${key}", key) for each in declared.get("deps", [])):
         if Path(dependency).parent == STAMPS:
             causes["its code"] = stage_stamp(name)
         else:
             causes[dependency] = _listing(Path(dependency))
     return causes
-
-
-def _inside(values: Any, key: str) -> Any:
-    return values.get(key) if isinstance(values, dict) else None
 
 
 def _listing(path: Path) -> dict[Path, tuple[int, int]]:

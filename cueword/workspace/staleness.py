@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
-from dvc.dependency import ParamsDependency
+from dvc.dependency.param import ParamsDependency, read_param_file
 from dvc.output import Output
 from dvc.repo import Repo
 from dvc.repo.reproduce import get_active_graph, plan_repro
@@ -20,10 +20,10 @@ from dvc_data.hashfile.hash import file_md5
 from dvc_data.hashfile.tree import Tree
 
 from cueword.core.files import read_json, write_json
-from cueword.core.settings import PARAMS
+from cueword.core.settings import PARAMS, value_at
 from cueword.core.stamps import stamp
 from cueword.workspace.pin import PIN, installed_version, pinned_version
-from cueword.workspace.stamps import STAMPS, stage_stamp
+from cueword.workspace.stamps import STAMPS, recall_syntax, stage_stamp
 
 _METRICS = "reports/metrics.json"
 _GUARDS = ("stamps", "check_params")  # they read all of params.yaml, and put nothing into a result
@@ -35,6 +35,7 @@ def stale_stages(repo: Repo, commit: str | None) -> list[str]:
 
     A stage is not named merely because one before it is.
     """
+    recall_syntax(Path(repo.root_dir))
     with repo.switch(commit) if commit else nullcontext(), TemporaryDirectory() as scratch:
         records = _Records(repo, Path(scratch), in_workspace=not commit)
         last = [out.stage for out in repo.index.outs if _path(out) == records.root / _METRICS]
@@ -68,7 +69,7 @@ class _Records:
 
     def _differs(self, item: Output) -> bool:
         if isinstance(item, ParamsDependency):
-            return bool(item.status())
+            return self._params_differ(item)
         if not item.hash_info:
             return True
         path = _path(item)
@@ -87,6 +88,18 @@ class _Records:
                 self.found[item.fs_path] = self._measure(item)
             parts.append(self.found[item.fs_path])
         return _contradict(item, parts, may_be_incomplete=item.IS_DEPENDENCY and not self.has_untracked)
+
+    def _params_differ(self, item: ParamsDependency) -> bool:
+        """`status` parses the file anew for each stage, so it is asked only where the values are not plainly equal."""
+        if _path(item) == self.root / PARAMS and item.params:
+            now = {key: value_at(self._params, key) for key in item.params}
+            if now == item.hash_info.value:
+                return False
+        return bool(item.status())
+
+    @cached_property
+    def _params(self) -> object:
+        return read_param_file(self.repo.fs, self.repo.fs.join(self.repo.root_dir, str(PARAMS)))
 
     def _differs_within(self, item: Output, folder: Output) -> bool:
         if (hashes := _recorded(folder).hashes) is not None:

@@ -1,13 +1,14 @@
 """Each stage's stamp: the code of its script and of the parts that params.yaml has it use."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from cueword.core.errors import CuewordError
-from cueword.core.files import checksums
+from cueword.core.files import checksums, read_json
 from cueword.core.settings import load, read_params
-from cueword.core.stamps import stamp
+from cueword.core.stamps import parsed, stamp
 from cueword.corpus.layouts import LAYOUTS
 from cueword.evaluation.appropriateness.settings import ScorerSettings, local_model_files
 from cueword.evaluation.bert_model import local_bert_files
@@ -18,6 +19,11 @@ STAMPS = Path("data/stamps")
 PARSED = Path("data/resume/syntax.json")  # so that each stage can check its stamp without parsing the library again
 
 _TEMPLATES = Path(__file__).parents[1] / "report/templates"
+
+
+def recall_syntax(root: Path = Path()) -> None:
+    with suppress(OSError, ValueError):
+        parsed.update(read_json(root / PARSED))
 
 
 def stage_stamps() -> dict[str, dict[str, Any]]:

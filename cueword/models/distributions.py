@@ -6,6 +6,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
+from cueword.core.devices import on_host
 from cueword.models.kernels.prefix_softmax import Prefixes
 
 
@@ -51,7 +52,7 @@ class PrefixSoftmax:
 
     def top(self, count: int, banned: Tensor) -> tuple[Tensor, Tensor]:
         logits, ids, normaliser = self.prefixes.top(count, banned)
-        logits, order = torch.cat([logits, self.cue_logits[:, None]], dim=1).topk(min(count, logits.shape[1] + 1))
+        logits, order = _highest(torch.cat([logits, self.cue_logits[:, None]], dim=1), count)
         ids = torch.cat([ids, self.cues[:, None]], dim=1).gather(1, order)
         # A row with nothing on offer must give -inf, not the NaN of -inf minus -inf.
         normaliser = normaliser.logaddexp(self.cue_logits).clamp(min=torch.finfo(logits.dtype).min)
@@ -79,3 +80,11 @@ class Shortlist:
 
     def tilted(self, offsets: Tensor) -> "Shortlist":
         return Shortlist(self.ids, (self.log_probs + offsets[self.ids]).log_softmax(1))
+
+
+def _highest(logits: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`topk`. A draw from the nucleus ranks the whole vocabulary, which numpy does several times faster on a CPU."""
+    if count < logits.shape[1] or not on_host(logits):
+        return logits.topk(min(count, logits.shape[1]))
+    order = torch.from_numpy((-logits).float().numpy(force=True).argsort(1))
+    return logits.gather(1, order), order

@@ -66,6 +66,8 @@ class Sampler:
 
     def _draw(self, found: Candidates, uniform: Tensor) -> Tensor:
         """Temperature first, then the top k, then the smallest set of those that holds top_p of their probability."""
-        chances = (found.first(self.settings.top_k or _ALL).log_probs / self.settings.temperature).softmax(1)
-        reached = chances.masked_fill(chances.cumsum(1) - chances >= self.settings.top_p, 0).cumsum(1)
-        return (reached < uniform * reached[:, -1:]).sum(1, keepdim=True)
+        settings, last = self.settings, found.ids.shape[1] - 1
+        log_probs = (found.first(settings.top_k) if settings.top_k else found).log_probs
+        reached = (log_probs / settings.temperature).softmax(1).cumsum(1)
+        edge = torch.searchsorted(reached, torch.full_like(uniform, settings.top_p)).clamp(max=last)
+        return torch.searchsorted(reached, uniform * reached.gather(1, edge)).clamp(max=last)

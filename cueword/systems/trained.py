@@ -100,10 +100,10 @@ class TrainedSystem(System):
         vocabulary, ids, sizes = self.vocabulary, hypothesis.ids, hypothesis.vocabulary_sizes
         text = self.tokenizer.text(words := vocabulary.words(ids))
         spans = token_spans(text, [vocabulary.texts[index] for index in ids])
-        steps = [
-            Step(span, None if cue == EOS else vocabulary.token(cue), token == cue, size)
-            for span, token, cue, size in zip(spans, ids, hypothesis.cues or [EOS] * len(ids), sizes, strict=False)
-        ]
+        steps = []
+        for step, (span, cue, size) in enumerate(zip(spans, hypothesis.cues or [EOS] * len(ids), sizes, strict=False)):
+            says = ids[step] == cue and (self.model.says_cues or cue not in ids[:step])  # S2SA-PMI has only the one
+            steps.append(Step(span, None if cue == EOS else vocabulary.token(cue), says, size))
         chosen = self.model.cue_chain(ids, hypothesis.cues)
         tokens, cues = ([vocabulary.token(index) for index in each if index != EOS] for each in (ids, chosen))
         idf = float(vocabulary.idf[ids].sum())

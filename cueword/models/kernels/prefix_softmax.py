@@ -53,8 +53,10 @@ class Prefixes:
                 return
             # Only this copy is masked: a ban does not raise the probability of what is left.
             allowed = logits.index_select(0, rows).masked_fill_(banned[columns], -torch.inf)
-            found, places = allowed.topk(min(count, logits.shape[1]), sorted=False)
-            if count <= logits.shape[1]:
+            if count > logits.shape[1]:
+                found, places = allowed, torch.arange(logits.shape[1], device=rows.device).expand_as(allowed)
+            else:
+                found, places = allowed.topk(count, sorted=False)
                 to_beat[rows] = to_beat[rows].maximum(found.amin(1))
             shape, unsorted = (len(order), found.shape[1]), order[rows]
             best.append(found.new_full(shape, -torch.inf).index_copy_(0, unsorted, found))

@@ -94,3 +94,11 @@ def test_banned_words_take_memory_in_proportion_to_their_length():
     finally:
         tracemalloc.stop()
     assert peak < 100 * 100 * 18 * 8
+
+
+@pytest.mark.parametrize("search", [{"sampling": True}, {"distinct_openings": True}])
+def test_a_post_is_encoded_once_for_all_of_its_samples_or_openings(search):
+    model, encoded = toys.model("cwdsv", 60), []
+    model.backbone.encoder.register_forward_hook(lambda _, __, result: encoded.append(len(result.states)))
+    Responder(model, toys.vocabulary(60), SearchSettings(beam=5, max_length=4, **search))([[4, 9], [7]], samples=5)
+    assert encoded == [2]

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from cueword.core.devices import on_host
 from cueword.models.backbones import BACKBONES
 from cueword.models.backbones.base import Encoded
 from cueword.models.batch import Batch, Examples, Posts
@@ -125,12 +126,20 @@ class Method(nn.Module, ABC):
         return [Phase("main", lambda batch: -self.log_probs(batch).mean(), validate, list(self.parameters()))]
 
     def forced_readout(self, batch: Batch, cues: Tensor, encoded: Encoded | None = None) -> Tensor:
-        return self.backbone.force(encoded or self.backbone.encode(batch.posts), batch, cues)
+        return self.backbone.force(encoded or self.encode(batch.posts), batch, cues)
+
+    def encode(self, posts: Posts) -> Encoded:
+        """Outside training, a post is encoded once for all of its samples or candidates in the batch."""
+        if not self.training and on_host(posts.ids):
+            rows, places = torch.cat([posts.lengths[:, None], posts.ids], dim=1).unique(dim=0, return_inverse=True)
+            if len(rows) < len(places):
+                return Encoded(*(part[places] for part in self.backbone.encode(Posts(rows[:, 1:], rows[:, 0]))))
+        return self.backbone.encode(posts)
 
     # What search sees: start, step and reorder.
 
     def start(self, posts: Posts) -> State:
-        encoded, rows = self.backbone.encode(posts), torch.arange(len(posts.ids), device=self.device)
+        encoded, rows = self.encode(posts), torch.arange(len(posts.ids), device=self.device)
         memory, cache = self.backbone.start(encoded)
         return State(len(rows), memory, self.per_post(posts, encoded), cache, encoded.summary[:, :0], rows)
 

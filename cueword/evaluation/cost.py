@@ -104,7 +104,7 @@ def decoding_cost(
     respond: Callable[[list[Sequence[int]], int], object], posts: Sequence[Sequence[int]], beam: int
 ) -> dict[str, int] | None:
     """The mean over posts, each decoded alone so that no padding is counted. The model must be on the CPU."""
-    with _unfused(), CostCounter() as counter:
+    with unfused(), CostCounter() as counter:
         for post in posts:
             respond([post], beam)
     if counter.unknown:
@@ -115,7 +115,7 @@ def decoding_cost(
 
 
 @contextmanager
-def _unfused() -> Iterator[None]:
+def unfused() -> Iterator[None]:
     """A counter cannot see into fused kernels."""
     fast_attention = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)

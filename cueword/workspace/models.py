@@ -17,7 +17,16 @@ from cueword.workspace.lineup import Lineup, read_lineup
 
 T = TypeVar("T")
 
-_SHAPE = ("backbone", "cell", "embedding", "hidden", "decoder_layers")
+_SHAPE = (
+    "backbone",
+    "cell",
+    "embedding",
+    "hidden",
+    "decoder_layers",
+    "encoder_layers",
+    "attention_heads",
+    "feed_forward",
+)
 
 
 @dataclass(frozen=True)
@@ -74,5 +83,5 @@ def _check_fit(name: str, parent: str, recipes: dict[str, Recipe]) -> None:
     if not alike or is_reverse(recipes[name]) != is_reverse(recipes[parent]):
         raise CuewordError(f"models.{name}.init_from: the weights of {parent} do not fit a model of this kind")
     for key in _SHAPE:
-        if (value := recipes[name].network[key]) != (needed := recipes[parent].network[key]):
+        if (value := recipes[name].network.get(key)) != (needed := recipes[parent].network.get(key)):
             raise CuewordError(f"models.{name}.{key}: is {value}, but {needed} in {parent}, from which it starts")

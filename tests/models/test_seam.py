@@ -1,4 +1,4 @@
-"""Every method on a backbone that it has never met: a plug-in Transformer."""
+"""Every method on the Transformer, and on a backbone that it has never met: a plug-in one."""
 
 from pathlib import Path
 
@@ -27,10 +27,10 @@ def plugins():
     use_plugins(None)
 
 
-def transformer(method):
+def transformer(method, backbone=TRANSFORMER):
     """DVS2S may say every word, so that its search too can be checked by teacher forcing."""
-    model = toys.model(method, SIZE, backbone=TRANSFORMER).requires_grad_(False)
-    model.token_bias[0] += 2
+    model = toys.model(method, SIZE, backbone=backbone, decoder_layers=2).requires_grad_(False)
+    model.token_bias[0] += 2 if backbone == TRANSFORMER else 3.5
     if model.says_cues:  # so that its responses end too
         model.cue_bias[0] += 3
         model.say_cue_now.bias += 3
@@ -41,9 +41,10 @@ def responder(model):
     return Responder(model, toys.vocabulary(SIZE), SearchSettings(beam=3, min_length=3, max_length=12))
 
 
+@pytest.mark.parametrize("backbone", [TRANSFORMER, "transformer"])
 @pytest.mark.parametrize("method", [*METHODS.built_in, "plugins.weighted:Weighted"])
-def test_search_in_a_batch_gives_the_probabilities_of_teacher_forcing(method):
-    model = transformer(method)
+def test_search_in_a_batch_gives_the_probabilities_of_teacher_forcing(method, backbone):
+    model = transformer(method, backbone)
     found = zip(POSTS, responder(model)(POSTS), strict=True)
     posts, finished = zip(*((post, each) for post, n_best in found for each in n_best if each.finished), strict=True)
     forced = pair_log_probs(model, toys.examples(posts, [each.ids for each in finished], method))
@@ -51,9 +52,10 @@ def test_search_in_a_batch_gives_the_probabilities_of_teacher_forcing(method):
     assert len(finished) > len(POSTS)
 
 
+@pytest.mark.parametrize("backbone", [TRANSFORMER, "transformer"])
 @pytest.mark.parametrize("method", ["cwdsv", "s2sa_pmi"])
-def test_a_saved_model_answers_the_same_and_its_cost_is_known(tmp_path, method):
-    save_model(model := transformer(method), tmp_path)
+def test_a_saved_model_answers_the_same_and_its_cost_is_known(tmp_path, method, backbone):
+    save_model(model := transformer(method, backbone), tmp_path)
     loaded = load_model(tmp_path, toys.CPU)
     assert responder(loaded)(POSTS) == responder(model)(POSTS)
     short, long = (decoding_cost(responder(loaded), [[5] * length], 3)["flops"] for length in (1, 40))

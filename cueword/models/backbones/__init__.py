@@ -8,5 +8,8 @@ if TYPE_CHECKING:
 BACKBONES: "Registry[Backbone]" = Registry(
     "backbone",
     "cueword.models.backbones.base:Backbone",
-    {"recurrent": "cueword.models.backbones.recurrent:Recurrent"},
+    {
+        "recurrent": "cueword.models.backbones.recurrent:Recurrent",
+        "transformer": "cueword.models.backbones.transformer:Transformer",
+    },
 )

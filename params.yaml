@@ -72,25 +72,29 @@ vectors:  # they start the embeddings, and are the table of the embedding metric
   seed: 1  # for word2vec
 
 network:  # for every model, unless its entry under `models` says otherwise
-  backbone: recurrent  # or plugins.FILE:CLASS
+  backbone: recurrent  # or transformer, or plugins.FILE:CLASS
   context_turns: 0  # earlier turns that a model reads before the post; 0 is the paper's setting
   cell: lstm  # lstm or gru
   embedding: 64  # width of the one table that encoder, decoder and heads share
-  hidden: 128  # width of the recurrent states
-  decoder_layers: 1  # the encoder has one
-  dropout: 0.1  # on embeddings and recurrent outputs
+  hidden: 128  # width of the recurrent states, or of a Transformer's layers
+  decoder_layers: 1  # a recurrent encoder has one
+  dropout: 0.1  # on embeddings and on each layer's output
 
 training:  # likewise
   seeds: [1]  # each is trained and scored; ranking models takes several, such as [1, 2, 3] (docs/significance.md)
   batch_size: 32  # pairs per step
-  learning_rate: 0.005  # of AdamW, at the start
+  optimiser: adamw  # or muon, which takes the backbone's matrices and leaves the rest to AdamW
+  learning_rate: 0.005  # at its highest
+  warmup: 0.0  # the share of the run's steps in which the rate rises from zero
+  cooldown: 0.0  # and the share, at the end, in which it falls to zero
   half_life: 0  # steps in which the rate halves; 0 keeps it level
   decay: 0.5  # multiplies the rate after each epoch that does not lower validation loss
-  weight_decay: 1.0e-7  # of AdamW
+  weight_decay: 1.0e-7  # each step shrinks the weights by this times the rate
   clip_norm: 10.0  # gradients are scaled down to this norm
-  max_epochs: 3  # raise it to continue a finished run
+  max_epochs: 3  # with no warmup or cooldown, raise it to continue a finished run
+  minutes: 0  # a budget for each model in place of max_epochs, if not 0; docs/long-runs.md explains it
   patience: 2  # stop after this many epochs without a lower validation loss
-  precision: float32  # or bf16, which is used only on a GPU that has it
+  precision: float32  # or bf16, which is used only on a CPU or GPU that has it
 
 # Weights, which are trained if a system uses them. `method` is s2sa, cwdsv, s2sa_pmi, dvs2s or plugins.FILE:CLASS.
 # Any key of `network` or `training` may be added.
@@ -100,6 +104,9 @@ models:
   s2sa_pmi: {method: s2sa_pmi}
   cwdsv_base: {method: cwdsv}
   cwdsv_enhanced: {method: cwdsv, decoder_layers: 3}
+  # A Transformer also takes encoder_layers, attention_heads (4) and feed_forward (four times `hidden`).
+  transformer: {method: s2sa, backbone: transformer, hidden: 64, encoder_layers: 1, decoder_layers: 2, optimiser: muon, warmup: 0.02, cooldown: 0.7}
+  cwdsv_transformer: {method: cwdsv, backbone: transformer, hidden: 64, encoder_layers: 1, decoder_layers: 2, optimiser: muon, warmup: 0.02, cooldown: 0.7}
   dvs2s:
     method: dvs2s
     init_from: s2sa  # starts from that model's weights
@@ -138,6 +145,8 @@ systems:
   cwdsv_base: {model: cwdsv_base}
   cwdsv_enhanced: {model: cwdsv_enhanced}
   dvs2s: {model: dvs2s}
+  transformer: {model: transformer}
+  cwdsv_transformer: {model: cwdsv_transformer}
   cwdsv_diverse:  # not the paper's: fewer safe responses, by the search that docs/method.md explains
     model: cwdsv_base
     reranker: s2sa_reverse

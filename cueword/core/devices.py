@@ -63,9 +63,16 @@ def on_host(tensor: torch.Tensor) -> bool:
     return tensor.device.type == HOST
 
 
+def has_bf16(device: torch.device) -> bool:
+    """In its hardware. Elsewhere torch imitates it, which is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(False)
+    return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+
+
 def lowered_precision(precision: str, device: torch.device) -> torch.autocast:
     """Matrix products in bf16, if that is asked for and the device is a GPU that has it."""
-    lowered = precision == "bf16" and device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+    lowered = precision == "bf16" and device.type == "cuda" and has_bf16(device)
     return torch.autocast(device.type, torch.bfloat16, enabled=lowered)
 
 

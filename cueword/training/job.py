@@ -20,6 +20,7 @@ from cueword.training.batches import read_examples
 from cueword.training.checkpoint import Record
 from cueword.training.initialise import initialise
 from cueword.training.loop import Run, Trainer
+from cueword.training.planning import PLANS, planned_steps
 from cueword.training.settings import TrainingSettings
 
 JOB, PROVENANCE = "job.json", "training.json"
@@ -67,8 +68,15 @@ class Job:
         )
 
     def fingerprint(self) -> str:
-        """Of the parameters, data and code that decide its course. The epoch limit decides only where it stops."""
-        return fingerprint(asdict(self.recipe.until(1)), self.data, self.stamp["code"])
+        """Of the parameters, data and code that decide its course. The epoch limit may only decide its end."""
+        recipe = self.recipe if self.recipe.training.is_planned else self.recipe.until(1)
+        return fingerprint(asdict(recipe), self.data, self.stamp["code"])
+
+    @property
+    def plan(self) -> Path:
+        """Where the steps that fit its minutes are kept. All its seeds share them, and so does later code."""
+        recipe = replace(self.recipe, training=replace(self.recipe.training, seed=0, max_epochs=1))
+        return PLANS / f"{self.name}-{fingerprint(asdict(recipe), checksums(self.ids))[:8]}.json"
 
     def provenance(self, weights: Path, finished: bool = True) -> dict[str, Any]:
         """What PROVENANCE holds in this folder of weights, if this job made them."""
@@ -82,7 +90,7 @@ class Job:
         }
 
     def train(self, run: Run, output: Path) -> bool:
-        """Train, and publish the best weights. False if the time budget ended the run."""
+        """Train, and publish the best weights. False if the run's own time limit ended it."""
         recipe, size = self.recipe, row_count(self.ids / "vocabulary.parquet")
         torch.manual_seed(recipe.training.seed)
         model = build_model(recipe.method, recipe.network, size, read_tables(self.labels), f"models.{self.name}")
@@ -91,7 +99,11 @@ class Job:
         )
         initialise(model, train, self.start)
         try:
-            trainer = Trainer(model.to(run.group.device), train, valid, recipe.training, run)
+            model, steps = model.to(run.group.device), 0
+            if recipe.training.minutes:
+                steps = planned_steps(self.plan, model, train, recipe.training, run)
+                run = replace(run, checkpoints=run.checkpoints / f"{steps}-steps")
+            trainer = Trainer(model, train, valid, recipe.training, run, steps)
             finished = trainer.fit()
         except torch.OutOfMemoryError:
             raise CuewordError(

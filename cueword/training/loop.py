@@ -1,4 +1,4 @@
-"""The one training loop: each phase of a model runs until its validation loss stops falling."""
+"""The one training loop: each phase of a model runs to its limit, or until its validation loss stops falling."""
 
 import math
 import time
@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cueword.core.devices import keep_freed_memory, lowered_precision
+from cueword.core.devices import has_bf16, keep_freed_memory
 from cueword.core.errors import CuewordError
 from cueword.models.batch import Examples
 from cueword.models.methods.base import Method, Phase
@@ -20,7 +20,7 @@ from cueword.training.batches import scoring_batches, shuffled_batches
 from cueword.training.callbacks import Callback
 from cueword.training.checkpoint import Checkpoint, Progress, Record
 from cueword.training.distributed import ProcessGroup
-from cueword.training.optimiser import AdamW
+from cueword.training.optimiser import Optimiser, inner_matrices
 from cueword.training.settings import TrainingSettings
 
 
@@ -36,8 +36,12 @@ class Run:
 
 
 class Trainer:
-    def __init__(self, model: Method, train: Examples, valid: Examples, settings: TrainingSettings, run: Run):
+    def __init__(
+        self, model: Method, train: Examples, valid: Examples, settings: TrainingSettings, run: Run, steps: int = 0
+    ):
+        """`steps`, if given, takes the place of the settings' `max_epochs`."""
         self.model, self.train, self.valid, self.settings, self.run = model, train, valid, settings, run
+        self._steps, self._batches = steps, math.ceil(len(train) / settings.batch_size)  # of an epoch
         keep_freed_memory()
         self.phases, self.group = model.phases(), run.group
         self.best: dict[str, Tensor] = {}
@@ -59,7 +63,7 @@ class Trainer:
             self.enter(Progress())
             self._validate()
         while True:
-            while self.progress.epoch < self._epoch_limit(self.phase) and self.progress.waited < self.settings.patience:
+            while self.progress.step < self._limit(self.phase) and self.progress.waited < self.settings.patience:
                 if not self._run_epoch():
                     self._save()
                     self._validate()
@@ -75,13 +79,15 @@ class Trainer:
 
     def enter(self, progress: Progress) -> None:
         self.progress = progress
-        self.optimiser = AdamW(self.phase.parameters, self.settings.weight_decay)
+        matrices = inner_matrices(self.model.backbone) if self.settings.optimiser == "muon" else []
+        self.optimiser = Optimiser(self.phase.parameters, self.settings.weight_decay, matrices)
         self._loss = self.group.loss_of(self.phase)
 
     def _run_epoch(self) -> bool:
         progress = self.progress
         seed = [self.settings.seed, progress.phase, progress.epoch]
         batches = shuffled_batches(self.train, self.settings.batch_size, seed)
+        batches = batches[: self._limit(self.phase) - progress.epoch * self._batches]
         self.model.train()
         for pairs in batches[progress.batch :]:
             if time.monotonic() - self._saved_at >= self.run.checkpoint_seconds:
@@ -106,13 +112,14 @@ class Trainer:
         torch.manual_seed(int(seed.generate_state(1)[0]))
         self.model.zero_grad()
         with group.averaging(self._statistics, share):
-            with lowered_precision(self.settings.precision, group.device):
+            with self._precision():
                 loss = share * self._loss(self.train.batch(pairs[mine] if share else pairs[:1], group.device))
             (loss * scale * group.size).backward()
         norm = torch.nn.utils.clip_grad_norm_(self.phase.parameters, self.settings.clip_norm)
         mean_loss, gradient_norm = torch.stack([group.total(loss.detach()), norm]).tolist()
         self._require_finite(mean_loss + gradient_norm)
-        self.optimiser.step(self._learning_rate())
+        with self._precision():
+            self.optimiser.step(self._learning_rate())
         progress.step, progress.batch = progress.step + 1, progress.batch + 1
         progress.loss_sum, progress.terms = progress.loss_sum + mean_loss * terms, progress.terms + terms
 
@@ -132,13 +139,17 @@ class Trainer:
             self.best = {name: tensor.to("cpu", copy=True) for name, tensor in self.model.state_dict().items()}
         self.run.callback.validated(record)
 
-    def _learning_rate(self) -> float:
-        settings, progress = self.settings, self.progress
-        halvings = progress.step / settings.half_life if settings.half_life else 0
-        return settings.learning_rate * self.phase.rate_scale * settings.decay**progress.plateaus * math.exp2(-halvings)
+    def _precision(self) -> torch.autocast:
+        device = self.group.device
+        return torch.autocast(device.type, torch.bfloat16, self.settings.precision == "bf16" and has_bf16(device))
 
-    def _epoch_limit(self, phase: Phase) -> int:
-        return phase.max_epochs or self.settings.max_epochs
+    def _learning_rate(self) -> float:
+        step, plateaus = self.progress.step, self.progress.plateaus
+        return self.phase.rate_scale * self.settings.rate(step, self._limit(self.phase), plateaus)
+
+    def _limit(self, phase: Phase) -> int:
+        """In steps."""
+        return (phase.max_epochs or 0) * self._batches or self._steps or self.settings.max_epochs * self._batches
 
     def _require_finite(self, value: float) -> None:
         if not math.isfinite(value):
@@ -159,7 +170,7 @@ class Trainer:
         if not saved:
             return False
         progress, phase = saved.progress, self.phases[saved.progress.phase]
-        if progress.epochs_begun > (limit := self._epoch_limit(phase)):
+        if progress.epochs_begun > (limit := math.ceil(self._limit(phase) / self._batches)):
             # The limit was lowered. The checkpoint is left whole, in case it is raised again.
             later = [record for record in progress.history if record["phase"] == phase.name and record["epoch"] > limit]
             if any(record["best"] for record in later):  # the best weights within the limit are gone

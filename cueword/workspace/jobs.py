@@ -36,6 +36,7 @@ def export_job(model: str, folder: Path, seed: int | None = None) -> None:
         for name, path in (parts | {"cueword": _LIBRARY, "plugins": plugin_folder()}).items():
             if path:
                 shutil.copytree(path, draft / name, ignore=shutil.ignore_patterns("__pycache__"))
+        _carry(job.plan, draft / job.plan)
         decoding = {"search": asdict(load("search", SearchSettings)), "scored_split": read_params()["scored_split"]}
         write_json(draft / JOB, {"model": model, "recipe": asdict(job.recipe), **decoding})
         write_text(draft / ".gitignore", "# The ids and the vocabulary spell the corpus.\n*\n")
@@ -52,6 +53,7 @@ def import_job(folder: Path) -> None:
         _require_current_data(repo, model)
         with open_job(model, _place(model, seed)) as job:
             _check(job, weights)
+            _carry(folder / job.plan, job.plan)
             with publishing(imported(job)) as draft:
                 shutil.copytree(weights, draft)
                 write_json(draft / PROVENANCE, job.provenance(draft))  # the other machine may have another torch
@@ -68,6 +70,11 @@ def import_job(folder: Path) -> None:
                 _restored(model, place, *outputs(model, place))
         repo.commit(f"train@{model}", force=True)
     print(f"Imported {model}. Next: dvc repro")
+
+
+def _carry(plan: Path, target: Path) -> None:
+    if plan.exists():
+        write_text(target, plan.read_text(encoding="utf-8"))
 
 
 def _place(model: str, seed: int | None) -> int:
@@ -99,10 +106,11 @@ def _check(job: Job, weights: Path) -> None:
         if found["weights"] != expected["weights"]:
             raise ValueError(f"{WEIGHTS} is not as it was written")
         if not found["finished"]:
-            raise CuewordError(
-                f"time ran out before {job.name} had finished training. Run `{_TRAIN}` in the job again. To end it "
-                f"at epoch N instead, add `--max-epochs N`, and set models.{job.name}.max_epochs to N here"
-            )
+            advice = f"Run `{_TRAIN}` in the job again"
+            if not (job.recipe.training.is_planned or job.recipe.training.minutes):
+                advice += f". To end it at epoch N instead, add `--max-epochs N`, and set models.{job.name}.max_epochs"
+                advice += " to N here"
+            raise CuewordError(f"time ran out before {job.name} had finished training. {advice}")
         if changed := [cause for cause in ("parameters", "data", "code") if found[cause] != expected[cause]]:
             raise CuewordError(f"{weights} was trained with other {' and '.join(changed)} than {job.name} now has")
         load_model(weights, torch.device("cpu"))

@@ -85,6 +85,11 @@ def _from_format_1(text: str) -> str:
             names.insert(0, _LEADING)
     if isinstance(training := params.get("training"), CommentedMap) and "seed" in training:
         _rename(training, "seed", ("seeds", [training["seed"]]))
+    if isinstance(training, CommentedMap):
+        add(training, "optimiser", "adamw", before="learning_rate")
+        add(training, "warmup", 0.0, before="half_life")
+        add(training, "cooldown", 0.0, before="half_life")
+        add(training, "minutes", 0, before="patience")
     if isinstance(flows := params.get("flows"), CommentedMap) and _is_training_seed(flows.get("seed_key")):
         flows["seed_key"] += "s"
     for table in (params["models"], params["systems"]):

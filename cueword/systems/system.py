@@ -67,6 +67,7 @@ class System(ABC):
     batch_size: ClassVar[int] = 8  # posts given to `generate` at once. A server's other requests wait meanwhile
     steerable = False  # it takes `cue`, and has `likely_cues`
     vocabulary_size: int | None = None
+    context_turns: int | None = None  # how many earlier turns it reads; None if it does not say
 
     def __init__(self, bundle: Bundle, device: str = "auto") -> None:
         self.bundle, self.device = bundle, device
@@ -90,6 +91,10 @@ class System(ABC):
 
     def warm_up(self) -> None:  # noqa: B027
         """Load whatever would make the first response slow."""
+
+    def cuts(self, post: str) -> bool:
+        """Whether the post is too long for it to read whole."""
+        return False
 
     @classmethod
     def has_beams(cls) -> bool:

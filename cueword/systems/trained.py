@@ -37,10 +37,15 @@ class TrainedSystem(System):
         codes = (folder / CODES).read_text(encoding="utf-8")
         self.tokenizer = Tokenizer(bundle.cleaning, folder / SEGMENTER, codes, self.vocabulary, bundle.old_spacing)
         self.steerable, self.vocabulary_size = self.model.says_cues, len(self.vocabulary)
+        self.context_turns = self.model.context_turns
         self.responder = lru_cache(maxsize=4)(self._make_responder)
 
     def warm_up(self) -> None:
         self.tokenizer("a")  # loads the segmenter
+
+    def cuts(self, post: str) -> bool:
+        limit = self.settings.max_post_length
+        return len(post) > limit and len(self.tokenizer(post)) > limit
 
     def generate(self, request: Request) -> list[Response]:
         sources = self.sources(request.posts, request.contexts, request.settings)

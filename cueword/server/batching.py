@@ -1,4 +1,6 @@
-"""Decodes on one thread, since systems are not thread-safe, and shares that thread fairly.
+"""Gives each system one thread, since systems are not thread-safe, and shares that thread fairly.
+
+Trained models take turns on the same thread. Any other system has its own, as it may wait on a network or never pause.
 
 Work is done in the order it came, and what waits together shares a batch. At each pause in a batch, such as a step
 of search, all much smaller work that is waiting is done first. So small work waits for one step of large work, and
@@ -8,16 +10,19 @@ large work still takes a step for each round of small work.
 import asyncio
 import math
 import threading
+import traceback
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from cueword.core.errors import CuewordError
 from cueword.search.pausing import on_pause, pausing
-from cueword.server.messages import MAX_POSTS, Answer, Choices, Question
+from cueword.server.messages import MAX_POSTS, Answer, Question
 from cueword.systems.system import System
 
 # Work is estimated as beam × (steps + characters read), summed over posts.
@@ -27,6 +32,10 @@ _SMALLEST, _SIZE_RATIO = 1000, 3
 
 class QueueFullError(Exception):
     pass
+
+
+class SystemFaultError(Exception):
+    """A system raised what no request can mend, such as a bug in a plug-in. That is its `__cause__`."""
 
 
 class _AbandonedError(BaseException):
@@ -55,9 +64,7 @@ class Batcher:
     def __init__(self, systems: Mapping[str, System], max_queued_posts: int) -> None:
         self.systems, self.max_queued_posts = systems, max_queued_posts
         self.queued_posts = 0  # of every request not yet answered
-        self._waiting: list[_Job] = []
-        self._lock = threading.Lock()  # over `_waiting`
-        self._thread = ThreadPoolExecutor(1, "decoding")
+        self._queues: dict[str | None, _Queue] = defaultdict(lambda: _Queue(systems))
 
     async def answer(self, question: Question, names: Sequence[str]) -> dict[str, list[str]]:
         """Each system's `Answer`s, as JSON. Cancelling this withdraws the work."""
@@ -65,28 +72,50 @@ class Batcher:
             raise QueueFullError(
                 f"the queue holds {self.queued_posts} posts of at most {self.max_queued_posts}. Try again shortly"
             )
-        jobs = [self._job(question, name) for name in names]
+        jobs: dict[_Queue, list[_Job]] = defaultdict(list)
+        answers = {}
+        for name in names:
+            job = self._job(question, name)
+            jobs[self._queues[None if self.systems[name].has_model else name]].append(job)
+            answers[name] = job.answers
         self.queued_posts += len(question.posts)
-        with self._lock:
-            self._waiting += jobs
-        self._thread.submit(self._serve, math.inf)
         try:
-            return {job.work.system: await asyncio.wrap_future(job.answers) for job in jobs}
+            for queue, its_jobs in jobs.items():
+                queue.add(its_jobs)
+            return {name: await asyncio.wrap_future(future) for name, future in answers.items()}
         finally:
             self.queued_posts -= len(question.posts)
-            for job in jobs:
-                job.answers.cancel()
-            with self._lock:
-                self._waiting = [job for job in self._waiting if job not in jobs]
+            for queue, its_jobs in jobs.items():
+                queue.withdraw(its_jobs)
 
     def _job(self, question: Question, name: str) -> _Job:
-        choices = question.model_dump(include=set(Choices.model_fields), exclude_none=True)
         posts, contexts = question.posts, question.contexts or [[] for _ in question.posts]
         beam = question.beam or getattr(self.systems[name].settings, "beam", _USUAL_BEAM)
         read = (len(post) + sum(map(len, turns)) for post, turns in zip(posts, contexts, strict=True))
         work = beam * sum(_STEPS + min(characters, _MOST_READ) for characters in read)
         size = math.ceil(math.log(max(work / _SMALLEST, 1), _SIZE_RATIO))
-        return _Job(_Work(name, choices, question.likely_cues, size), posts, contexts)
+        return _Job(_Work(name, question.given(), question.likely_cues, size), posts, contexts)
+
+
+class _Queue:
+    """A thread, and the jobs that wait for it."""
+
+    def __init__(self, systems: Mapping[str, System]) -> None:
+        self._systems = systems
+        self._waiting: list[_Job] = []
+        self._lock = threading.Lock()  # over `_waiting`
+        self._thread = ThreadPoolExecutor(1, "decoding")
+
+    def add(self, jobs: list[_Job]) -> None:
+        with self._lock:
+            self._waiting += jobs
+        self._thread.submit(self._serve, math.inf)
+
+    def withdraw(self, jobs: list[_Job]) -> None:
+        for job in jobs:
+            job.answers.cancel()
+        with self._lock:
+            self._waiting = [job for job in self._waiting if job not in jobs]
 
     def _serve(self, below: float) -> None:
         """One round: the jobs that wait now and are below this size."""
@@ -119,27 +148,34 @@ class Batcher:
                 answers = iter(self._decode(batch))
         except _AbandonedError:
             return
-        except Exception as error:
+        except BaseException as error:  # a plug-in may call sys.exit
             if len(batch) > 1:  # try each alone, so that only the one at fault fails
                 for job in batch:
                     self._settle([job])
             else:
                 with suppress(InvalidStateError):  # its client has left
-                    batch[0].answers.set_exception(error)
+                    batch[0].answers.set_exception(_named(error, batch[0].work.system))
             return
         for job in batch:
             with suppress(InvalidStateError):
                 job.answers.set_result(list(islice(answers, len(job.posts))))
 
     def _decode(self, batch: list[_Job]) -> list[str]:
-        work, system = batch[0].work, self.systems[batch[0].work.system]
+        work, system = batch[0].work, self._systems[batch[0].work.system]
         posts = [post for job in batch for post in job.posts]
         contexts = [turns for job in batch for turns in job.contexts]
-        try:
-            responses = system.respond(posts, contexts=contexts, **work.choices)
-            listing = work.likely_cues and system.steerable
-            likely = system.likely_cues(posts, work.likely_cues, contexts=contexts) if listing else [[] for _ in posts]
-        except CuewordError as error:
-            raise CuewordError(f"{work.system}: {error}") from None
+        responses = system.respond(posts, contexts=contexts, **work.choices)
+        listing = work.likely_cues and system.steerable
+        likely = system.likely_cues(posts, work.likely_cues, contexts=contexts) if listing else [[] for _ in posts]
         # Written here, between pauses: the largest reply would hold up the event loop for seconds.
-        return [Answer.of(*each).model_dump_json() for each in pausing(zip(responses, likely, strict=True))]
+        return [Answer.of(system, *each).model_dump_json() for each in pausing(zip(responses, likely, strict=True))]
+
+
+def _named(error: BaseException, system: str) -> Exception:
+    if isinstance(error, CuewordError):
+        return CuewordError(f"{system}: {error}")
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    fault = SystemFaultError(f"{system}: it failed in {place}, with {type(error).__name__}")
+    fault.__cause__ = error
+    return fault

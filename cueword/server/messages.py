@@ -1,13 +1,12 @@
 """What clients send and get. The limits stand in these schemas, so the OpenAPI page states them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cueword.core.errors import CuewordError
-from cueword.core.settings import keys_of
-from cueword.search.settings import SearchSettings
+from cueword.corpus.cleaning import prepare
 from cueword.systems.system import Response, Step, System
 
 MAX_BODY_BYTES = 2**20
@@ -37,6 +36,9 @@ class Choices(BaseModel):
     temperature: float | None = None
     seed: int | None = None
 
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Choices.model_fields), exclude_none=True)
+
 
 class Question(Choices):
     """What is left out, or null, is as each bundle has it."""
@@ -48,7 +50,7 @@ class Question(Choices):
         None, max_length=MAX_POSTS, description="For each post, the turns before it, oldest first."
     )
     systems: list[Annotated[str, Field(max_length=255)]] | None = Field(
-        None, min_length=1, description="By default all, or all CWDSV systems if there is a cue."
+        None, min_length=1, description="By default all that have the choices given, such as a cue."
     )
     likely_cues: int = Field(0, ge=0, le=50, description="How many likely first cues CWDSV lists for each post.")
 
@@ -73,6 +75,7 @@ class Candidate(BaseModel):
     cues: list[str] = Field(description="The cue words in the order they were chosen.")
     score: float | None = Field(description="Null if the system gives none.")
     finished: bool = Field(description="False if it was cut at the length limit, or at a dead end.")
+    retrieved: bool | None = Field(None, description="Whether a person wrote it, in the corpus. Null if unsaid.")
     steps: list[Step] = Field(description="For each token: its text, the cue in force, and the vocabulary's size.")
 
 
@@ -80,30 +83,23 @@ class Answer(Candidate):
     post: str
     alternatives: list[Candidate] = Field(description="The next best, if `n_best` is above 1.")
     likely_cues: list[LikelyCue] = Field([], description="Each can be sent as `cue`.")
+    post_read: Literal["all", "end", "nothing"] = Field(
+        "all", description="Only the end is read of a post that is too long, and nothing if cleaning empties it."
+    )
 
     @classmethod
-    def of(cls, response: Response, likely: list[tuple[str, float]]) -> Self:
+    def of(cls, system: System, response: Response, likely: list[tuple[str, float]]) -> Self:
         answer = cls.model_validate(response)
         answer.likely_cues = [LikelyCue(*cue) for cue in likely]
+        if not prepare(response.post, system.bundle.cleaning):
+            answer.post_read = "nothing"
+        elif system.cuts(response.post):
+            answer.post_read = "end"
         return answer
 
 
 class Answers(BaseModel):
     responses: dict[str, list[Answer]] = Field(description="For each system, an answer to each post, in order.")
-
-
-class SystemFacts(BaseModel):
-    name: str
-    steerable: bool = Field(description="Whether it is CWDSV, and so takes a cue.")
-    vocabulary_size: int | None
-    defaults: dict[str, Any] = Field(description="Its search settings.")
-
-    @classmethod
-    def of(cls, name: str, system: System) -> Self:
-        settings = asdict(system.settings)
-        # A plug-in's own keys may be private, such as a service's address or password.
-        shown = {key: value for key, value in settings.items() if key in keys_of(SearchSettings)}
-        return cls(name=name, steerable=system.steerable, vocabulary_size=system.vocabulary_size, defaults=shown)
 
 
 class Health(BaseModel):

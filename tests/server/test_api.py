@@ -6,8 +6,10 @@ from http.client import HTTPConnection
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 
 import cueword
+from cueword.server.api import make_app
 from tests.systems.plugins import add_system
 
 POSTS = [f"我在{place}买{thing}" for place in "山海河湖" for thing in "茶酒饭面"]
@@ -58,6 +60,7 @@ def test_every_system_answers_every_post_as_it_does_in_python(client, loaded):
     assert list(responses) == list(loaded) == [each["name"] for each in client.get("/systems").json()]
     for name, system in loaded.items():
         likely = system.likely_cues(posts, 3) if system.steerable else [[]] * 4
+        assert [got.pop("post_read") for got in responses[name]] == ["all", "nothing", "all", "end"]
         for got, expected, cues in zip(responses[name], system.respond(posts, 4, 2), likely, strict=True):
             assert [each["response"] for each in got.pop("alternatives")] == list(map(str, expected.alternatives))
             assert [(each["word"], each["probability"]) for each in got.pop("likely_cues")] == cues
@@ -177,4 +180,21 @@ def test_plug_in_systems_are_served_with_their_contexts_and_keep_their_settings_
         systems[name] = cueword.load(add_system(name, type=f"plugins.mine:{name}"))
     reply = ask(client, ["三", "四"], contexts=[["一", "二"], []], beam=2, likely_cues=1)
     assert texts(reply, "Recite") == ["一|二|三", "四"] and reply.json()["responses"]["Recite"][0]["score"] is None
+    assert list(ask(client, ["三"], banned_words=["四"]).json()["responses"]) == list(systems)[:6]  # those that can ban
     assert "secret" not in (facts := client.get("/systems")).text and facts.json()[0]["defaults"]["beam"] == 3
+
+
+def test_a_slow_system_without_a_model_holds_up_no_other(project, systems, client):
+    slow = systems["slow"] = type(systems["s2sa"])(cueword.load(add_system("slow", type="plugins.mine:Recite")))
+    with ThreadPoolExecutor(1) as pool, slow.held():
+        waiting = pool.submit(ask, client, ["早"], systems=["slow"])
+        assert slow.entered.wait(60)
+        assert texts(ask(client, POSTS[:1], systems=["s2sa"])) and not waiting.done()
+    assert texts(waiting.result(), "slow") == ["早"]
+
+
+def test_a_server_that_others_can_reach_does_not_repeat_what_a_failing_system_said(systems):
+    for hosts, quoted in [(["testserver"], True), (["*"], False)]:
+        reply = ask(TestClient(make_app(systems, 100, hosts)), ["CRASH"], systems=["s2sa"])
+        assert reply.status_code == 500 and "s2sa: it failed in conftest.py" in reply.text
+        assert ("memory ran out" in reply.text) == quoted

@@ -73,7 +73,7 @@ def test_one_post_on_all_systems_waits_one_step_of_the_worst_requests_and_their_
     assert steps.widths[:last].count(MAX_BEAM) == len(loaded["cwdsv_base"].model.stages)
 
     taken = len(steps.widths)
-    batcher._thread.shutdown()
+    batcher._queues[None]._thread.shutdown()
     assert len(steps.widths) - taken <= 2 and batcher.queued_posts == 0
 
 

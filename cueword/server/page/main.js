@@ -1,112 +1,146 @@
-// Asks the server, and keeps each system's card and panel in step with the latest question.
+// The page is drawn from three things: the address, the server's systems, and the answers so far.
+// An action changes one of them and draws again, and drawing asks for whatever answers are missing.
 
-import { cueButton, element, facts, figureRows, sentence } from "./drawing.js";
+import { addressOf, newTurn, readAddress } from "./address.js";
+import { Outcomes, call } from "./api.js";
+import { offerChoices, restoreChoices, takeChoices } from "./choices.js";
+import { replies, whyNotSend } from "./conversation.js";
+import { find, onSubmit } from "./elements.js";
+import { drawSteering } from "./steering.js";
+import { drawSystems } from "./systems.js";
+import { drawTurns } from "./turns.js";
 
-const LIKELY_CUES = 10;
+const outcomes = new Outcomes(drawArrival);
+const [box, dialog] = [find("#ask input"), find("#steering")];
+let systems = [];
+let state; // as the address has it
+let steered; // the turn and the system that the dialog is about
+let ticking;
 
-async function call(path, options) {
-  const reply = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer. Is cueword serve still running?");
-  });
-  const body = await reply.json().catch(() => null);
-  if (!reply.ok || !body) throw new Error(body?.detail ?? `The server answered ${reply.status} ${reply.statusText}`);
-  return body;
+const chosen = () => systems.filter(({ name }) => !state.without.includes(name));
+const notify = (text) => (find("#notice").textContent = text);
+const showLastTurn = () => find(".turn:last-child")?.scrollIntoView();
+
+function draw() {
+  const columns = chosen().map((system) => replies(system, state.turns, outcomes));
+  const rows = state.turns.map((_, index) => columns.map((column) => column[index]));
+  outcomes.withdrawUnwanted();
+  drawSystems(systems, chosen());
+  offerChoices(chosen());
+  drawTurns(state.turns, rows);
+  drawProgress(rows.find((row) => row.some((reply) => reply.waitingSince)));
+  for (const id of ["#new", "#share", "#again"]) find(id).hidden = state.turns.length === 0;
+  const reply = rows[steered?.index]?.find(({ system }) => system.name === steered.name);
+  if (reply) drawSteering(state.turns[steered.index].post, reply);
+  else dialog.close();
 }
 
-function onSubmit(form, act) {
-  // The Enter that accepts an input method's text must not submit it. Safari shows that only by the key code.
-  form.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.isComposing || event.keyCode === 229)) event.preventDefault();
-  });
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    act(form.querySelector("input").value);
-  });
+/** A reader at the end of the page is kept there as the last turn grows, until its post reaches the top. */
+function drawArrival() {
+  const following = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
+  draw();
+  if (following && find(".turn:last-child").getBoundingClientRect().top > find("#top").offsetHeight) showLastTurn();
 }
 
-function stamp(template, parent, name) {
-  const made = document.getElementById(template).content.firstElementChild.cloneNode(true);
-  made.querySelector(".name").textContent = made.dataset.system = name;
-  return document.getElementById(parent).appendChild(made);
+function drawProgress(row) {
+  clearTimeout(ticking);
+  find("#progress").hidden = !row;
+  if (!row) return;
+  const waiting = row.filter((reply) => reply.waitingSince);
+  const seconds = Math.floor((Date.now() - Math.min(...waiting.map((reply) => reply.waitingSince))) / 1000);
+  const whom = waiting.length > 2 ? `${waiting.length} systems` : waiting.map(({ system }) => system.name).join(" and ");
+  Object.assign(find("#progress progress"), { max: row.length, value: row.length - waiting.length });
+  find("#progress span").textContent = `Waiting for ${whom}, ${seconds} s`;
+  ticking = setTimeout(drawProgress, 1000, row);
 }
 
-class SystemView {
-  #asking = null;
-  #post = ""; // the one whose answer is shown, which the text box may no longer hold
-
-  constructor(system) {
-    this.system = system;
-    this.card = stamp("card", "cards", system.name);
-    if (!system.steerable) return;
-    this.panel = stamp("panel", "panels", system.name);
-    onSubmit(this.panel.querySelector("form"), (cue) => this.#steer(cue.trim()));
-    this.panel.querySelector(".cues").addEventListener("click", ({ target }) => {
-      const button = target.closest("button");
-      if (button) this.#steer(button.value || null);
-    });
-  }
-
-  async respond(post) {
-    if (this.panel) this.panel.inert = true; // its cues belong to the last post
-    const outcome = await this.#ask({ posts: [post], likely_cues: LIKELY_CUES });
-    if (!outcome) return;
-    const { answer, fault } = outcome;
-    this.#post = post;
-    this.card.querySelector(".fault").textContent = fault ?? "";
-    if (this.panel) {
-      const free = element("button", "free", "its own choice");
-      this.panel.querySelector(".cues").replaceChildren(free, ...(answer?.likely_cues ?? []).map(cueButton));
-      this.panel.querySelector("form").reset();
-      Object.assign(this.panel, { inert: false, hidden: !answer });
-      document.getElementById("at-work").hidden = !document.querySelector(".panel:not([hidden])");
-    }
-    this.#show(answer, null);
-  }
-
-  async #steer(cue) {
-    const outcome = await this.#ask({ posts: [this.#post], cue });
-    if (outcome?.answer) this.#show(outcome.answer, cue);
-    else if (outcome) this.panel.querySelector(".fault").textContent = outcome.fault;
-  }
-
-  /** An answer or a fault; or nothing, if a newer question has taken this one's place. */
-  async #ask(question) {
-    this.#asking?.abort();
-    const { signal } = (this.#asking = new AbortController());
-    const { name } = this.system;
-    this.#setBusy(true);
-    const body = JSON.stringify({ ...question, systems: [name] });
-    const outcome = await call("respond", { method: "POST", headers: { "Content-Type": "application/json" }, body, signal })
-      .then(({ responses }) => ({ answer: responses[name][0] }), (error) => ({ fault: error.message }));
-    if (signal.aborted) return null;
-    this.#setBusy(false);
-    return outcome;
-  }
-
-  #setBusy(busy) {
-    for (const part of [this.card, this.panel]) part?.setAttribute("aria-busy", busy);
-  }
-
-  #show(answer, cue) {
-    this.card.querySelector(".response").replaceChildren(...(answer ? sentence(answer, this.system) : []));
-    this.card.querySelector(".told").textContent = cue ? `told to say ${cue}` : "";
-    this.card.querySelector(".facts").textContent = answer ? facts(answer, this.system) : "";
-    if (!this.panel || !answer) return;
-    this.panel.querySelector("tbody").replaceChildren(...figureRows(answer, this.system));
-    this.panel.querySelector(".fault").textContent = "";
-    for (const button of this.panel.querySelectorAll(".cues button")) {
-      button.setAttribute("aria-pressed", button.value === (cue ?? ""));
-    }
-  }
+/** Each change is a step in the browser's history, so Back undoes it. */
+function change(changes) {
+  history.pushState(null, "", addressOf({ ...state, ...changes }));
+  load();
 }
 
-const views = call("systems").then(
-  (systems) => systems.map((system) => new SystemView(system)),
-  (error) => {
-    document.getElementById("fault").textContent = error.message;
-    return [];
-  },
-);
-onSubmit(document.getElementById("ask"), async (post) => {
-  for (const view of await views) view.respond(post);
+function load() {
+  const { without, turns } = readAddress();
+  state = { without, turns: turns.filter(({ post }) => !whyNotSend(post)) };
+  notify(state.turns.length < turns.length ? "This link held a post that is empty or too long, which is left out." : "");
+  draw();
+}
+
+function open() {
+  restoreChoices(readAddress().turns.at(-1)?.choices ?? {});
+  load();
+}
+
+/** The server may have been started again with other systems. */
+async function refreshSystems() {
+  const { body, fault } = await call("systems");
+  if (!body) return systems.length === 0 && notify(fault);
+  const [before, now] = [systems, body].map((list) => list.map(({ name }) => name).sort().join(", "));
+  if (before !== now) notify(before && `The server has other systems now: ${now}.`);
+  systems = body.toSorted((a, b) => (b.name === "best") - (a.name === "best"));
+  draw();
+}
+
+/** Whether it was sent. */
+function send(post, again = false) {
+  const reason = whyNotSend(post) || (systems.length > 0 && chosen().length === 0 && "Tick at least one system.");
+  notify(reason || "");
+  const choices = !reason && takeChoices();
+  if (!choices) return false;
+  change({ turns: [...state.turns, newTurn(post, choices, again)] });
+  showLastTurn();
+  refreshSystems();
+  return true;
+}
+
+function steer(word) {
+  state.turns[steered.index].cues.set(steered.name, word);
+  change({});
+}
+
+function onPress(selector, act) {
+  document.addEventListener("click", ({ target }) => target.closest(selector) && act(target.closest(selector)));
+}
+
+onSubmit(find("#ask"), () => send(box.value.trim()) && (box.value = ""));
+box.addEventListener("input", () => notify(box.value.trim() && whyNotSend(box.value.trim())));
+onPress("#examples button", (button) => send(button.textContent));
+onPress("#new", () => {
+  change({ turns: [] });
+  box.focus();
 });
+onPress("#share", async () => {
+  try {
+    await navigator.clipboard.writeText(location.href);
+    notify("Copied. The link holds your posts and choices, and asks this server again.");
+  } catch {
+    notify("Copy the address from the browser's bar. It holds your posts and choices.");
+  }
+});
+onPress(".retry", () => {
+  outcomes.forgetFaults();
+  draw();
+  refreshSystems();
+});
+
+onPress("#all", () => change({ without: chosen().length < systems.length ? [] : systems.map(({ name }) => name) }));
+onPress("#systems input", ({ value, checked }) => {
+  change({ without: checked ? state.without.filter((name) => name !== value) : [...state.without, value] });
+});
+for (const kind of ["change", "reset"]) find("#choices").addEventListener(kind, () => setTimeout(draw));
+onSubmit(find("#choices"), () => state.turns.length > 0 && send(state.turns.at(-1).post, true) && find("#side").hidePopover());
+
+onPress(".steer", (button) => {
+  steered = { index: Number(button.closest(".turn").dataset.index), name: button.closest(".card").dataset.system };
+  find("#own-cue").reset();
+  dialog.showModal();
+  draw();
+});
+onPress("#steering .chips button", (button) => steer(button.value));
+onSubmit(find("#own-cue"), () => steer(find("#own-cue input").value.trim()));
+
+addEventListener("popstate", open);
+addEventListener("focus", refreshSystems);
+open();
+refreshSystems();

@@ -33,6 +33,12 @@ class Optimiser:
             update = _orthogonalised(gradient.lerp_(mean.lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM))
             # This makes the step as large as AdamW's usually is, so one rate serves both (Liu et al. 2025).
             weight.mul_(1 - rate * self.weight_decay).add_(update, alpha=-rate * 0.2 * max(weight.shape) ** 0.5)
+        # Vectors are spared weight decay: a rare token's bias is far below zero, and must stay there.
+        vectors = {index: gradients.pop(index) for index in list(gradients) if self.parameters[index].ndim < 2}
+        self._adamw(gradients, rate, self.weight_decay)
+        self._adamw(vectors, rate, 0.0)
+
+    def _adamw(self, gradients: dict[int, Tensor], rate: float, weight_decay: float) -> None:
         means, squares, steps = (
             [self.state[f"{at}/{part}"] for at in gradients] for part in ("mean", "square", "step")
         )
@@ -48,7 +54,7 @@ class Optimiser:
             beta1=0.9,
             beta2=0.999,
             lr=rate,
-            weight_decay=self.weight_decay,
+            weight_decay=weight_decay,
             eps=1e-8,
             maximize=False,
         )

@@ -25,7 +25,7 @@ def transformer(method):
 def torch_layer(layer, memory=None):
     """torch's own, with this one's weights."""
     kind = nn.TransformerEncoderLayer if memory is None else nn.TransformerDecoderLayer
-    theirs = kind(WIDTH, HEADS, INNER, dropout=0.0, norm_first=True).double()
+    theirs = kind(WIDTH, HEADS, INNER, 0.0, lambda rows: rows.relu() ** 2, norm_first=True).double()
     for each in theirs.parameters():
         each.data.zero_()
     theirs.self_attn.in_proj_weight, theirs.self_attn.out_proj.weight = layer.own.into.weight, layer.own.back.weight
@@ -59,9 +59,12 @@ def plain_readout(backbone, post, response):
         inputs = torch.cat([inputs, table[[0, *cue_labels(Ragged.from_lists([response])).values[:-1]]]], dim=1)
     rows = backbone.decoder_input(inputs) + waves(range(len(inputs)))
     mask = alibi(len(rows)) + nn.Transformer.generate_square_subsequent_mask(len(rows))
-    for layer, memory in zip(backbone.decoder, backbone.memory.weight.chunk(2), strict=True):
+    *memories, to_keys = backbone.memory.weight.split(2 * WIDTH)
+    for layer, memory in zip(backbone.decoder, memories, strict=True):
         rows = torch_layer(layer, memory)(rows, states, mask, tgt_is_causal=False)
-    return states.mean(0), backbone.readout(backbone.decoder_norm(rows))
+    *readouts, queries = backbone.readout(backbone.decoder_norm(rows)).split(EMBEDDING, dim=1)
+    words = (queries @ to_keys @ states.T / EMBEDDING**0.5).softmax(1)[:, :-1] @ table[post[:-1]]
+    return states.mean(0), torch.cat([readout + words for readout in readouts], dim=1)
 
 
 @pytest.mark.parametrize("host", ["cpu", "elsewhere"])
@@ -101,7 +104,7 @@ def test_a_step_multiplies_only_its_new_token_and_needs_no_value_from_a_gpu():
 
     flops(4, torch.device("meta"))
     (first, second, _), (longer, *_) = flops(4, toys.CPU), flops(14, toys.CPU)
-    products = 3 * 2 * (2 * (6 * WIDTH**2 + 2 * WIDTH * INNER) + 2 * WIDTH * EMBEDDING)
+    products = 3 * 2 * (2 * (6 * WIDTH**2 + 2 * WIDTH * INNER) + 3 * WIDTH * EMBEDDING)
     attending = 3 * 2 * 4 * WIDTH  # to one more token: a score and a share of the mix, by each row in each layer
     assert products < first < 2 * products
     assert attending <= second - first < 2 * attending and 10 * attending <= longer - first < 20 * attending

@@ -20,8 +20,11 @@ from cueword.models.kernels.dedup import RowWise
 from cueword.models.kernels.dropout import Dropout
 from cueword.models.kernels.linear import Linear
 from cueword.models.settings import NetworkSettings
+from cueword.text.vocabulary import EOS
 
 Cache = list[Tensor]  # each decoder layer's keys and values so far, [steps, hypotheses, 2 * hidden]
+
+_INPUT_GAIN, _POSITION_GAIN = 2.0, 0.25  # so that at the start a token counts for more than its place
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Grid(NamedTuple):
     def pad(self, rows: Tensor) -> Tensor:
         if self.places is not None:
             rows = rows.new_zeros(self.texts * self.length, rows.shape[1]).index_copy_(0, self.places, rows)
-        return rows.view(self.texts, self.length, -1)
+        return rows.unflatten(0, (self.texts, self.length))
 
     def unpad(self, padded: Tensor) -> Tensor:
         rows = padded.flatten(0, 1)
@@ -66,7 +69,7 @@ class Layer(nn.Module):
         rows = self.own(rows, attend)
         if self.post:
             rows = self.post(rows, attend_to_post)
-        fed: Tensor = self.feed_forward(rows, torch.relu_)
+        fed: Tensor = self.feed_forward(rows, _squared_relu)
         return fed
 
 
@@ -95,27 +98,28 @@ class Transformer(Backbone):
         self.encoder = nn.ModuleList(Layer(settings, decodes=False) for _ in range(settings.encoder_layers))
         self.decoder = nn.ModuleList(Layer(settings, decodes=True) for _ in range(settings.decoder_layers))
         self.encoder_norm, self.decoder_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.memory = Linear(width, settings.decoder_layers * 2 * width, bias=False)
-        self.readout = Linear(width, heads * settings.embedding)
+        self.memory = Linear(width, settings.decoder_layers * 2 * width + settings.embedding, bias=False)
+        self.readout = Linear(width, (heads + 1) * settings.embedding)  # the last part queries the post's words
         self.dropout = Dropout(settings.dropout)
         for each in (self.encoder_input, self.decoder_input):
             nn.init.normal_(each.weight, std=_INPUT_GAIN / each.in_features**0.5)
         nn.init.zeros_(self.readout.weight)
 
     def encode(self, posts: Posts) -> Encoded:
-        """The states are the keys and values that every decoder layer will attend to."""
+        """The states are the keys and values of each decoder layer, and then those of the shortcut."""
         # Places count back from the end, so the post has the same ones however many turns come before it.
         places = posts.lengths[:, None] - 1 - torch.arange(posts.ids.shape[1], device=posts.ids.device)
         real = places >= 0
         grid = Grid(*real.shape, real.flatten().nonzero()[:, 0] if on_host(real) and not real.all() else None)
-        rows = self.encoder_input(self.dropout(self.embedding(grid.unpad(posts.ids))))
-        rows = rows + self._positions(places.shape[1])[grid.unpad(places)]
+        words = self.dropout(self.embedding(ids := grid.unpad(posts.ids)))
+        rows = self.encoder_input(words) + self._positions(grid.length)[grid.unpad(places)]
         mask = self._nearness(grid.length).masked_fill(~real[:, None, None], -torch.inf)
         for layer in self.encoder:
             rows = layer(rows, partial(self._attend_within, grid, mask))
         rows = self.encoder_norm(rows)
         mean = ((real / posts.lengths[:, None]).to(rows)[:, None] @ grid.pad(rows))[:, 0]
-        return Encoded(grid.pad(self.memory(rows)), posts.lengths, mean)
+        memory, words = self.memory(rows), words * (ids != EOS)[:, None]  # so attending to EOS takes no word
+        return Encoded(grid.pad(torch.cat([memory, words.to(memory)], dim=1)), posts.lengths, mean)
 
     def force(self, encoded: Encoded, batch: Batch, cues: Tensor) -> Tensor:
         steps = len(batch.sizes)
@@ -152,9 +156,11 @@ class Transformer(Backbone):
         return rows
 
     def _remember(self, encoded: Encoded) -> tuple[Tensor, ...]:
-        """The mask of the posts' padding, and then each layer's keys and values."""
+        """The mask of the posts' padding, then the shortcut's keys and values, and then each layer's."""
         real = torch.arange(encoded.states.shape[1], device=encoded.states.device) < encoded.lengths[:, None]
-        return torch.where(real, 0.0, -torch.inf)[:, None, None], *self._by_head(encoded.states)
+        widths = [2 * len(self.decoder) * self.settings.hidden, 2 * self.settings.embedding]
+        layers, shortcut = encoded.states.split(widths, dim=2)
+        return torch.where(real, 0.0, -torch.inf)[:, None, None], *shortcut[:, None].chunk(2, 3), *self._by_head(layers)
 
     def _decode(
         self, rows: Tensor, grid: Grid, memory: tuple[Tensor, ...], attend: Callable[[int, Tensor], Tensor]
@@ -162,10 +168,12 @@ class Transformer(Backbone):
         def attend_to_post(keys: Tensor, values: Tensor, queries: Tensor) -> Tensor:
             return grid.unpad(_attention(self._by_head(grid.pad(queries))[0], keys, values, mask=memory[0]))
 
-        for depth, (layer, keys, values) in enumerate(zip(self.decoder, memory[1::2], memory[2::2], strict=True)):
+        for depth, (layer, keys, values) in enumerate(zip(self.decoder, memory[3::2], memory[4::2], strict=True)):
             rows = layer(rows, partial(attend, depth), partial(attend_to_post, keys, values))
-        readout: Tensor = self.readout(self.decoder_norm(rows))
-        return readout
+        projected: Tensor = self.readout(self.decoder_norm(rows)).unflatten(1, (self.heads + 1, -1))
+        # The shortcut (Nguyen and Chiang 2018): the heads score by the same table, so they favour the word attended to.
+        words = grid.unpad(_attention(grid.pad(projected[:, -1])[:, None], *memory[1:3], mask=memory[0]))
+        return (projected[:, :-1] + words[:, None]).flatten(1)
 
     def _attend_within(self, grid: Grid, mask: Tensor, projected: Tensor) -> Tensor:
         return grid.unpad(_attention(*self._by_head(grid.pad(projected)), mask=mask))
@@ -193,7 +201,8 @@ class Transformer(Backbone):
         return (places[:, None] - places).abs() * -slopes[None, :, None, None]
 
 
-_INPUT_GAIN, _POSITION_GAIN = 2.0, 0.25
+def _squared_relu(rows: Tensor) -> Tensor:
+    return rows.relu_() * rows
 
 
 def _attention(*queries_keys_values: Tensor, mask: Tensor) -> Tensor:

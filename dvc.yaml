@@ -80,6 +80,15 @@ stages:
       params: [network, training, "models.${key}"]
       outs: ["data/weights/${key}", "data/curves/${key}"]
 
+  finetune:
+    foreach: ${finetuned}
+    do:
+      desc: Fine-tune each seed of a pretrained model, if a system uses it
+      cmd: python -m stages.finetune ${key}
+      deps: ["data/stamps/finetune@${key}.json", data/answers.checked, data/pairs]
+      params: ["finetuned.${key}"]
+      outs: ["data/weights/${key}"]
+
   bundle:
     foreach: ${systems}
     do:

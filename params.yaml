@@ -117,6 +117,8 @@ models:
     samples: 5  # vocabularies drawn per pair in joint training
     missing_penalty: 5.0  # nats lost for a response's token that its vocabulary lacks
 
+finetuned: {}  # Hugging Face models to fine-tune, for systems of `type: pretrained`; docs/pretrained.md explains them
+
 search:  # for every system, unless its entry under `systems` says otherwise
   beam: 10  # a bundle's default; the pipeline decodes at each of `beams`
   min_length: 1  # tokens before the end may come
@@ -137,6 +139,7 @@ search:  # for every system, unless its entry under `systems` says otherwise
 
 # What responds: a `model`, perhaps with a reverse model as `reranker` (MMI), and any key of `search`.
 # Responses made elsewhere are {type: file, file: NAME}, with the file in data/outside/; docs/score.md explains them.
+# Language models are {type: pretrained, …} and {type: endpoint, …}; see docs/pretrained.md and docs/endpoint.md.
 # A system of your own has `type: plugins.FILE:CLASS`. Any may have a `description`, a line for the report and playground.
 systems:
   s2sa: {model: s2sa}

@@ -12,6 +12,7 @@ from cueword.systems.bundle import (
     CODES,
     MODEL,
     OPENINGS,
+    PRETRAINED,
     REVERSE,
     SEGMENTER,
     VOCABULARY,
@@ -50,6 +51,10 @@ def write_bundle(name: str, place: int, folder: Path) -> None:
 
 
 def trained_parts(entry: SystemEntry, place: int) -> dict[str, Path]:
+    if entry.finetuned:
+        seed = read_lineup().finetuned[entry.finetuned].seeds[place] if place else None
+        weights = seed_folder(DATA / "weights" / entry.finetuned, seed)
+        return {f"{PRETRAINED}/{path.name}": path for path in weights.iterdir() if path.name != SEEDS}
     if not entry.model:
         return {}
     parts = {SEGMENTER: DATA / "segmenter", CODES: DATA / "subwords/codes.txt", VOCABULARY: DATA / "ids" / VOCABULARY}

@@ -18,7 +18,7 @@ from cueword.core.workers import executor
 from cueword.corpus.held_out import read_held_out
 from cueword.corpus.turns import read_column
 from cueword.systems import SYSTEMS
-from cueword.systems.bundle import MODEL, SEGMENTER, Bundle, open_bundle
+from cueword.systems.bundle import FINETUNING, MODEL, SEGMENTER, Bundle, open_bundle
 from cueword.systems.decoding import SystemSource, Words, decode_posts
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.origins import find_origin
@@ -59,8 +59,9 @@ def decode(name: str, place: int, bundle: Bundle, draft: Path) -> Path:
     shards = DATA / "resume/decode" / (f"{name}.{place}" if place else name)
     finished = resume_folder(shards, bundle.identity, asdict(held_out), code)
 
-    has_beams = SYSTEMS.load(bundle.type, f"systems.{name}.type").has_beams()
-    with executor(runtime, on_gpu(bundle, runtime)) as execute:
+    cls = SYSTEMS.load(bundle.type, f"systems.{name}.type")
+    has_beams = cls.searches_beams(bundle.settings_as(cls.Settings))
+    with executor(runtime, cls.one_process or on_gpu(bundle, runtime)) as execute:
         for beam in beams if has_beams else [None]:
             stem = f"beam{beam}" if beam else "no_beam"
             write_table(
@@ -73,7 +74,10 @@ def decode(name: str, place: int, bundle: Bundle, draft: Path) -> Path:
         from cueword.evaluation.measures import measure
 
         system = SystemSource(bundle, "cpu", source.plugins).load(words)
+        if not has_beams:  # its one run is at its own beam
+            measures["beam"], beams = system.settings.beam, [system.settings.beam]
         measures |= measure(system, held_out, beams, load("cost", CostSettings))
+    if bundle.has(MODEL) or FINETUNING in bundle.files:
         measures["origin"] = asdict(find_origin(name, place, bundle, code))
     write_json(draft / "measures.json", {"has_beams": has_beams, **measures})
     return finished

@@ -93,7 +93,8 @@ class Chat:
         table.add_column(style="dim", justify="right", no_wrap=True)
         table.add_column(overflow="fold")
         for name in names:
-            contexts = [[turn for typed, said in earlier for turn in (typed, said.get(name)) if turn]]
+            # An empty response keeps its place, or the speakers of all the turns before it would change sides.
+            contexts = [[turn for typed, said in earlier if name in said for turn in (typed, said[name])]]
             try:
                 (best,) = self._respond(name, [post], {**choices, "contexts": contexts})
             except CuewordError as error:  # another system may know the word
@@ -121,6 +122,8 @@ class Chat:
 def _with_cues(response: "Response") -> Text:
     pieces = [(step.text, "bold" if step.says_cue else "") for step in response.steps]
     text = Text.assemble(*pieces) if pieces else Text(response.response)
+    if response.retrieved:
+        text.append("  (from the corpus)", style="dim")
     return text.append(f"  [{' → '.join(response.cues)}]", style="yellow") if response.cues else text
 
 

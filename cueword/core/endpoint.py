@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from tqdm import tqdm
@@ -23,6 +23,7 @@ from cueword.core.limits import bounded
 
 Request = Mapping[str, Any]  # the fields of a chat completion, less the model
 
+_URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[^\s?#@]*)?", re.ASCII)
 _HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 
 
@@ -42,7 +43,7 @@ class EndpointSettings:
         """No message quotes a value, which may be a key in the wrong place."""
         if bool(self.url) != bool(self.model):
             raise ValueError("set both url and model, or neither")
-        if self.url and not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[^\s?#@]*)?", self.url):
+        if self.url and not (_URL.fullmatch(self.url) and self.url.isprintable()):
             raise ValueError("url must be like http://127.0.0.1:8080/v1, with no password or query in it")
         if urlsplit(self.url).port == 0:  # which itself raises for one that is too high
             raise ValueError("the url's port is out of range")
@@ -63,6 +64,11 @@ class EndpointSettings:
             return False
 
 
+class Reply(NamedTuple):
+    text: str
+    finished: bool = True  # false if it was cut at max_tokens
+
+
 class _RefusedError(CuewordError):
     """The server would not take a request as it was written."""
 
@@ -75,13 +81,14 @@ class Endpoint:
             raise CuewordError(f"{where}: set url and model")
         self._settings, self._where, self._trial = settings, where, trial
         self._turn, self._last_sent = threading.Lock(), float("-inf")
+        self._works = False  # it has answered the trial
 
-    def try_out(self) -> str:
+    def try_out(self) -> Reply:
         """The answer to the trial, which is never cached. It gives up soon, since the user is waiting to start."""
         with self._client() as client:
             return self._complete(client.with_options(max_retries=min(self._settings.retries, 1)), self._trial)
 
-    def ask(self, requests: Sequence[Request], read: Callable[[str], Any], cache: Path) -> list[Any]:
+    def ask(self, requests: Sequence[Request], read: Callable[[Reply], Any], cache: Path | None) -> list[Any]:
         """`read` of each answer. The cache holds that, as JSON, under a hash of the request, and nothing else."""
         settings = self._settings
         asked = [settings.url.rstrip("/"), settings.model, settings.revision, settings.options]
@@ -92,9 +99,11 @@ class Endpoint:
                 self._ask_all(missing, lambda key, answer: answers.add(key, read(answer)))
             return [answers.get(key) for key in hashes]
 
-    def _ask_all(self, requests: Mapping[str, Request], keep: Callable[[str, str], None]) -> None:
+    def _ask_all(self, requests: Mapping[str, Request], keep: Callable[[str, Reply], None]) -> None:
         with self._client() as client:
-            self._complete(client, self._trial)  # no corpus text goes to a server that does not work
+            if not self._works:
+                self._complete(client, self._trial)  # no corpus text goes to a server that does not work
+                self._works = True
             stopped = threading.Event()
 
             def ask_one(key: str) -> None:
@@ -108,20 +117,21 @@ class Endpoint:
             with ThreadPoolExecutor(self._settings.concurrency) as pool:
                 try:
                     done = as_completed([pool.submit(ask_one, key) for key in requests])
-                    for each in tqdm(done, f"Asking {self._settings.model}", len(requests), unit="request"):
+                    title, alone = f"Asking {self._settings.model}", len(requests) == 1
+                    for each in tqdm(done, title, len(requests), unit="request", leave=False, delay=2, disable=alone):
                         each.result()
                 finally:
                     stopped.set()  # the requests under way still end, and their answers are kept
 
-    def _answer(self, client: Any, request: Request) -> str:
+    def _answer(self, client: Any, request: Request) -> Reply:
         """Empty if the server refuses this one text, as too long or against its rules."""
         try:
             return self._complete(client, request)
         except _RefusedError:
             self._complete(client, self._trial)  # it raises if the server now refuses everything
-            return ""
+            return Reply("")
 
-    def _complete(self, client: Any, request: Request) -> str:
+    def _complete(self, client: Any, request: Request) -> Reply:
         import openai
 
         settings, server = self._settings, f"{self._where}: {self._settings.url}"
@@ -132,7 +142,7 @@ class Endpoint:
             )
             choice = done.choices[0]
             whole = isinstance(choice.message.content, str) and choice.finish_reason != "content_filter"
-            return str(choice.message.content) if whole else ""
+            return Reply(choice.message.content if whole else "", choice.finish_reason != "length")
         except openai.APITimeoutError:
             raise DownloadError(f"{server} did not answer in time. Check it, or raise timeout_seconds") from None
         except openai.APIConnectionError:
@@ -149,7 +159,7 @@ class Endpoint:
             variable = self._settings.key_variable
             remedy = f"Check the key in {variable}" if variable else "Name the variable with its key in key_variable"
             return CuewordError(f"{start} {remedy}")
-        said = said.replace(key, "[key]") if (key := self._key()) else said
+        said = said.replace(key, "[key]") if (key := self.key()) else said
         said = f" It said: {' '.join(said.split())[:300]!r}" if said else ""
         if status in (408, 429) or status >= 500:
             return DownloadError(f"{start} Try again later, or lower requests_per_minute. Answers are kept.{said}")
@@ -160,7 +170,7 @@ class Endpoint:
     def _client(self) -> Any:
         import openai  # slow to import, and most runs have no endpoint
 
-        settings, key = self._settings, self._key()
+        settings, key = self._settings, self.key()
 
         def before_sending(request: Any) -> None:
             """The client adds headers from OPENAI_* variables, which are meant for OpenAI. Retries come here too."""
@@ -180,7 +190,7 @@ class Endpoint:
             base_url=settings.url, api_key="unused", max_retries=settings.retries, timeout=timeout, http_client=http
         )
 
-    def _key(self) -> str:
+    def key(self) -> str:
         if not (variable := self._settings.key_variable):
             return ""
         if not re.fullmatch(r"[!-~]+", key := os.environ.get(variable, "").strip()):
@@ -211,10 +221,13 @@ class _Answers:
 
 
 @contextmanager
-def _answers(file: Path) -> Iterator[_Answers]:
-    file.parent.mkdir(parents=True, exist_ok=True)
+def _answers(file: Path | None) -> Iterator[_Answers]:
+    if file and not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch(0o600)  # an answer can tell what was asked
     try:
-        with closing(sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)) as database:
+        connection = sqlite3.connect(file or ":memory:", timeout=60, isolation_level=None, check_same_thread=False)
+        with closing(connection) as database:
             yield _Answers(database)
     except sqlite3.Error as error:
         raise CuewordError(f"{file}, the cache of answers: {error}. If it is damaged, delete it") from None

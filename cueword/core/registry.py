@@ -95,13 +95,17 @@ def use_plugins(folder: Path | None) -> None:
     _chosen = folder and folder.resolve()
 
 
-def plugin_folder() -> Path | None:
-    """Only the user chooses code to run. A bundle dressed as a workspace is none, even to one who stands in it."""
+def in_workspace() -> bool:
+    """Whether the current folder is one. A bundle dressed as a workspace is none, even to one who stands in it."""
     here = Path.cwd()
-    in_workspace = (here / "params.yaml").is_file() and not any(
-        (folder / "bundle.json").exists() for folder in (here, *here.parents)
-    )
-    return _chosen or (here / "plugins" if in_workspace and (here / "plugins").is_dir() else None)
+    in_bundle = any((folder / "bundle.json").exists() for folder in (here, *here.parents))
+    return (here / "params.yaml").is_file() and not in_bundle
+
+
+def plugin_folder() -> Path | None:
+    """Only the user chooses code to run."""
+    own = Path.cwd() / "plugins"
+    return _chosen or (own if in_workspace() and own.is_dir() else None)
 
 
 def plugin_file(module: str) -> Path | None:

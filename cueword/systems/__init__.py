@@ -11,6 +11,8 @@ SYSTEMS: "Registry[System]" = Registry(
     {
         "trained": "cueword.systems.trained:TrainedSystem",
         "retrieval": "cueword.systems.retrieval:RetrievalSystem",
+        "pretrained": "cueword.systems.pretrained.system:PretrainedSystem",
+        "endpoint": "cueword.systems.endpoint:EndpointSystem",
         "file": "cueword.systems.file:FileSystem",
     },
 )

@@ -23,6 +23,10 @@ MANIFEST = "bundle.json"
 MODEL, SEGMENTER, CODES, VOCABULARY = "model", "segmenter", "codes.txt", "vocabulary.parquet"
 REVERSE, OPENINGS = "reverse", "openings.safetensors"
 INDEX = "index"  # of the training pairs, in a system that retrieves
+PRETRAINED, FINETUNING = (
+    "pretrained",
+    "pretrained/finetuning.json",
+)  # a Hugging Face model, and any record of its tuning
 ANSWERS = "answers.json"  # all that a system of `type: file` has: a list of [context, post, response]
 
 

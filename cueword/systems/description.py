@@ -1,16 +1,17 @@
 """A line that tells a reader what a system is. The report and the playground both show it."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from cueword.core.files import read_json
-from cueword.systems.bundle import MODEL, REVERSE, Bundle
+from cueword.systems.bundle import FINETUNING, MODEL, REVERSE, Bundle
 
 # Those that have no model of the project's. A field is one of the system's settings.
 TYPES = {
     "file": "Responses that were made elsewhere, from the file {file}",
     "retrieval": "Finds similar posts in the training data, and gives a person's reply to one, word for word",
-    "pretrained": "A pretrained language model",
-    "endpoint": "A language model behind an OpenAI-compatible endpoint",
+    "pretrained": "The pretrained language model {name}",
+    "endpoint": "The language model {name}, behind an OpenAI-compatible endpoint",
 }
 METHODS = {
     "s2sa": "Sequence to sequence with attention (S2SA)",
@@ -27,7 +28,12 @@ def describe(bundle: Bundle) -> str:
 
 def _parts(bundle: Bundle) -> Iterator[str]:
     if bundle.type in TYPES:
-        yield TYPES[bundle.type].format_map(bundle.settings)
+        name = PurePath(bundle.settings.get("model", "")).name  # a folder's whole path would go into git
+        yield TYPES[bundle.type].format_map(bundle.settings | {"name": name})
+        if commit := bundle.type == "pretrained" and bundle.settings["revision"]:
+            yield f"commit {commit[:7]}"
+        if FINETUNING in bundle.files:
+            yield "fine-tuned on the corpus"
     elif bundle.type != "trained":
         yield f"The plug-in {bundle.type}"
     if not bundle.has(MODEL):

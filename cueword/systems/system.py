@@ -65,6 +65,7 @@ class System(ABC):
     Settings: ClassVar[type] = NoSettings  # a dataclass of the keys on its line of params.yaml
     has_model: ClassVar[bool] = False  # its line names a `model`, which is trained and put in its bundle
     batch_size: ClassVar[int] = 8  # posts given to `generate` at once. A server's other requests wait meanwhile
+    one_process: ClassVar[bool] = False  # the `decode` stage does not share its posts among local workers
     steerable = False  # it takes `cue`, and has `likely_cues`
     vocabulary_size: int | None = None
     context_turns: int | None = None  # how many earlier turns it reads; None if it does not say
@@ -73,6 +74,10 @@ class System(ABC):
         self.bundle, self.device = bundle, device
         self.folder = bundle.folder.resolve()
         self.settings: Any = bundle.settings_as(self.Settings)
+
+    @classmethod  # noqa: B027
+    def check(cls, settings: Any, where: str) -> None:
+        """Fetch or try what it will need, before any stage works. `where` is its key in params.yaml."""
 
     @classmethod  # noqa: B027  most systems need no files
     def prepare(cls, examples: Iterator["Example"], folder: Path, settings: Any) -> None:
@@ -99,6 +104,11 @@ class System(ABC):
     @classmethod
     def has_beams(cls) -> bool:
         return "beam" in keys_of(cls.Settings)
+
+    @classmethod
+    def searches_beams(cls, settings: Any) -> bool:
+        """Whether the pipeline runs it at each of `beams`. One that samples is run once."""
+        return cls.has_beams() and getattr(settings, "samples", False) is not True
 
     def respond(
         self,

@@ -1,7 +1,7 @@
 """Which models and systems params.yaml names, and what each is made of. It imports none of them, so it is quick."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,8 @@ from cueword.core.settings import read_params, validate
 from cueword.models.backbones import BACKBONES
 from cueword.models.methods import METHODS
 from cueword.systems import SYSTEMS
+
+OUTSIDE = ("pretrained", "endpoint")  # their `model` is a setting, and no entry of `models`
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,16 @@ class ModelEntry:
 
 
 @dataclass(frozen=True)
+class FinetunedEntry:
+    seeds: list[int]
+    settings: dict[str, Any]
+
+    @property
+    def code(self) -> list[str]:
+        return ["stages.finetune", *(["peft"] if self.settings.get("lora_rank") else [])]
+
+
+@dataclass(frozen=True)
 class SystemEntry:
     type: str
     model: str | None
@@ -30,6 +42,7 @@ class SystemEntry:
     bundle: str | None  # a folder of data/bundles/, whose weights are used in place of the models'
     settings: dict[str, Any]  # its other keys; a trained system's override `search`
     description: str = ""  # for the report and the playground, in place of the line that they derive
+    finetuned: str | None = None  # the entry of that table which a pretrained system's `model` names
 
     @property
     def models(self) -> list[str]:
@@ -45,6 +58,11 @@ class SystemEntry:
 class Lineup:
     models: dict[str, ModelEntry]
     systems: dict[str, SystemEntry]
+    finetuned: dict[str, FinetunedEntry] = field(default_factory=dict)
+
+    @property
+    def used_finetuned(self) -> list[str]:
+        return [name for name in self.finetuned if any(each.finetuned == name for each in self.systems.values())]
 
     @property
     def used_models(self) -> list[str]:
@@ -66,6 +84,8 @@ class Lineup:
 
     def system_seeds(self, name: str) -> list[int | None]:
         """Likewise for each seed of a system. One that is not trained here has only a first."""
+        if finetuned := self.systems[name].finetuned:
+            return [None, *self.finetuned[finetuned].seeds[1:]]
         models = self.systems[name].models
         return [None, *(self.models[models[0]].seeds[1:] if models else [])]
 
@@ -96,11 +116,21 @@ def read_lineup() -> Lineup:
     for name, keys in _entries(params, "models").items():
         parts = keys.pop("method", None), keys.pop("backbone", backbone), keys.pop("init_from", None)
         models[name] = ModelEntry(*parts, _seeds(keys.pop("seeds", seeds), f"models.{name}.seeds"), keys)
-    systems = {}
+    finetuned, systems = {}, {}
+    for name, keys in _entries({"finetuned": {}} | params, "finetuned").items():
+        if name in models:
+            raise CuewordError(
+                f"finetuned.{name}: `models` has this name too, and both would be in data/weights/{name}"
+            )
+        finetuned[name] = FinetunedEntry(_seeds(keys.pop("seeds", seeds), f"finetuned.{name}.seeds"), keys)
     for name, keys in _entries(params, "systems").items():
-        parts = keys.pop("model", None), keys.pop("reranker", None), keys.pop("bundle", None)
+        outside = keys.get("type") in OUTSIDE
+        tuned = next(
+            (each for each in finetuned if keys.get("type") == "pretrained" and each == keys.get("model")), None
+        )
+        parts = None if outside else keys.pop("model", None), keys.pop("reranker", None), keys.pop("bundle", None)
         description = validate(keys.pop("description", ""), str, f"systems.{name}.description")
-        systems[name] = SystemEntry(keys.pop("type", "trained"), *parts, keys, description)
+        systems[name] = SystemEntry(keys.pop("type", "trained"), *parts, keys, description, tuned)
     if not systems:
         raise CuewordError("systems: must be a table with at least one entry")
     named: dict[str, str | None]
@@ -119,7 +149,7 @@ def read_lineup() -> Lineup:
     for model, needed in followers + [(each.models[0], each.models[1]) for each in systems.values() if each.models[1:]]:
         if len(models[needed].seeds) < (count := len(models[model].seeds)):
             raise CuewordError(f"models.{needed}.seeds: must list {count} or more, one for each seed of {model}")
-    return Lineup(models, systems)
+    return Lineup(models, systems, finetuned)
 
 
 def _default_seeds(training: object) -> list[int]:

@@ -8,7 +8,7 @@ from cueword.core.settings import read_params
 from cueword.core.stamps import Stamp
 from cueword.core.tables import split_file
 from cueword.evaluation.origins import Origin
-from cueword.systems.bundle import MODEL, REVERSE, Bundle
+from cueword.systems.bundle import FINETUNING, MODEL, REVERSE, Bundle
 from cueword.workspace.lineup import read_lineup
 
 DATA = Path("data")
@@ -18,6 +18,9 @@ def find_origin(system: str, place: int, bundle: Bundle, code: Stamp) -> Origin:
     """Of the seed at that place in the list. `code` is that which decodes."""
     lineup, parts = read_lineup(), [part for part in (MODEL, REVERSE) if bundle.has(part)]
     search = fingerprint(bundle.type, asdict(bundle.cleaning), bundle.settings, code)
+    if FINETUNING in bundle.files:  # it is a separately trained model, with the luck of its seed
+        made = read_json(bundle.folder / FINETUNING)
+        return Origin(made["seed"], (fingerprint(made["setting"], made["seed"]),), made["setting"], search)
     if not (models := lineup.systems[system].models):  # kept weights are files, which no CPU changes
         kept = (
             fingerprint({name: sha for name, sha in bundle.files.items() if name.startswith(part)}) for part in parts

@@ -70,9 +70,8 @@ def check_params(data: Path) -> None:
     if (version := params.get("format_version")) != FORMAT_VERSION:
         remedy = ". Run `cueword upgrade`" if version in range(1, FORMAT_VERSION) else ""
         raise CuewordError(f"format_version: params.yaml has {version!r}, and cueword reads {FORMAT_VERSION}{remedy}")
-    refuse_unknown(
-        params, [*SECTIONS, "format_version", "language", "models", "systems", "metrics", "scored_split", "beams"]
-    )
+    others = ["format_version", "language", "models", "finetuned", "systems", "metrics", "scored_split", "beams"]
+    refuse_unknown(params, [*SECTIONS, *others])
     _check_finite(params)
     settings = _sections(params)
     if (split := params.get("scored_split")) not in ("test", "valid"):

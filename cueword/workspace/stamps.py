@@ -13,6 +13,7 @@ from cueword.corpus.layouts import LAYOUTS
 from cueword.evaluation.appropriateness.settings import ScorerSettings, local_model_files
 from cueword.evaluation.bert_model import local_bert_files
 from cueword.evaluation.metrics import METRICS
+from cueword.systems.pretrained.files import local_checksums
 from cueword.workspace.lineup import Lineup, read_lineup
 
 STAMPS = Path("data/stamps")
@@ -30,6 +31,7 @@ def stage_stamps() -> dict[str, dict[str, Any]]:
     """By the stage's name in DVC. A script of the user's own in stages/ gets a stamp too."""
     lineup = read_lineup()
     keys = {"stamps": [], "train": lineup.models, "bundle": lineup.systems, "decode": lineup.systems}
+    keys["finetune"] = lineup.finetuned
     scripts = sorted(path.stem for path in Path("stages").glob("[!_]*.py"))
     names = [f"{script}@{key}".rstrip("@") for script in scripts for key in keys.get(script, [""])]
     return {name: stage_stamp(name, lineup) for name in names}
@@ -50,6 +52,14 @@ def stage_stamp(name: str, lineup: Lineup | None = None) -> dict[str, Any]:
             return stamp(module, *methods.values()) | {"methods": dict.fromkeys(lineup.models) | methods}
         case "train":
             return _training(key, lineup)
+        case "finetune":
+            if key not in lineup.used_finetuned:
+                return {"used": False}
+            entry = lineup.finetuned[key]  # its seeds may be those of `training`, of which it reads nothing else
+            return stamp(*entry.code) | {"seeds": entry.seeds, "model": local_checksums(entry.settings.get("model"))}
+        case "bundle" if key in lineup.systems and lineup.systems[key].type == "pretrained":
+            files = local_checksums(lineup.systems[key].settings.get("model"))
+            return stamp(module, *lineup.system_code(key)) | {"model": files}
         case "bundle" | "decode":
             return stamp(module, *lineup.system_code(key)) if key in lineup.systems else {}
         case "scorer":

@@ -25,7 +25,8 @@ def request(text):
 
 def lengths(url, folder, texts=TEXTS, **given):
     settings = EndpointSettings(**{"url": url, "model": "m", "requests_per_minute": 1e9} | given)
-    return Endpoint(settings, "judge", request("trial")).ask(list(map(request, texts)), len, folder / "cache")
+    endpoint = Endpoint(settings, "judge", request("trial"))
+    return endpoint.ask(list(map(request, texts)), lambda reply: len(reply.text), folder / "cache")
 
 
 def test_each_request_is_made_once_and_no_text_is_kept(tmp_path):

@@ -23,9 +23,10 @@ def stages(finished_project):
 def declared_params(stage, params):
     """Any section that the stage does not declare is unreadable.
 
-    `runtime` changes no result, and what the two tables decide reaches a stage through its stamp.
+    `runtime` changes no result, and what the three tables decide reaches a stage through its stamp.
     """
-    declared = dict.fromkeys(params, "undeclared") | {key: params[key] for key in ("runtime", "models", "systems")}
+    tables = ("models", "finetuned", "systems")
+    declared = dict.fromkeys(params, "undeclared") | {key: params[key] for key in ("runtime", *tables)}
     for key in (key for dependency in stage.params for key in dependency.params or params):
         section = key.partition(".")[0]
         declared[section] = params[section]
@@ -37,7 +38,7 @@ def copy(source, target):
     (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target)
 
 
-@pytest.mark.parametrize("name", sorted(STAGES.keys() - {"stamps", "check_params"}))
+@pytest.mark.parametrize("name", sorted(STAGES.keys() - {"stamps", "check_params", "finetune"}))
 def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(finished_project, stages, tmp_path, name):
     stage, (paths, sections) = stages[name], THROUGH_THE_BUNDLE if name == "decode" else ((), ())
     for path in {dependency.def_path for dependency in stage.deps} - {"params.yaml"} | {"stages", *paths}:

@@ -106,8 +106,9 @@ class Cost(Internal):
         ]
 
     def told(self, evaluation: Evaluation, run: Run) -> Any:
-        costs = evaluation.measures_of(run).get("cost") or ()
-        return next((cost[self.name] for cost in costs if cost["beam"] == run.width), None)
+        measures = evaluation.measures_of(run)
+        beam = run.width or measures.get("beam")
+        return next((cost[self.name] for cost in measures.get("cost") or () if cost["beam"] == beam), None)
 
 
 def _pairs(numerators: Iterable[float], denominators: Iterable[int]) -> list[tuple[float, int]]:

@@ -106,7 +106,7 @@ class Judge(Metric):
         requests = [_request(example, self.settings) for examples in runs.values() for example in examples]
         # Outside the workspace, so that sweeps and scheduled runs, which work in copies, pay for no answer twice.
         cache = user_cache_path("cueword") / "judge.sqlite"
-        found = iter(_endpoint(self.settings).ask(requests, read_grades, cache))
+        found = iter(_endpoint(self.settings).ask(requests, lambda reply: read_grades(reply.text), cache))
         return {run: [next(found) for _ in examples] for run, examples in runs.items()}
 
 
@@ -114,7 +114,7 @@ class Unreadable(Judge):
     better, bounds, tested, digits = "neither", Metric.bounds, False, 0
 
     def prepare(self) -> None:
-        if not read_grades(_endpoint(self.settings).try_out()):
+        if not read_grades(_endpoint(self.settings).try_out().text):
             raise CuewordError(
                 f"judge: {self.settings.model} did not answer a trial in the format asked for. Choose a larger model, "
                 "or a server that enforces a JSON schema. A model that reasons first needs more max_tokens in options"

@@ -133,7 +133,7 @@ search:  # for every system, unless its entry under `systems` says otherwise
   seed: 1  # with the post, it decides the draws
   opening_discount: 0.0  # up to 2; how far a first cue or token that suits any post is held back
   distinct_openings: false  # find a response for each of the `beam` likeliest first cues or tokens
-  precision: float32  # or bf16, which is used only on a GPU that has it, and changes some responses
+  precision: float32  # or int8 on a CPU, or bf16 on a GPU; both are quicker, and change some responses
   normalise_by: length  # the final choice divides log-probability by this; CWDSV also takes distinct_ids
   max_cue_idf: null  # a number bans CWDSV's cues with this idf or more
 

@@ -2,6 +2,7 @@ import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 
 import torch
@@ -10,6 +11,8 @@ from cueword.core.errors import CuewordError, note
 
 HOST = "cpu"
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 2**29  # the first two are from malloc.h
+
+in_int8: ContextVar[bool] = ContextVar("in_int8", default=False)  # whether frozen layers multiply in int8
 
 
 def choose_device(name: str = "auto", gpu: int | None = None) -> torch.device:
@@ -70,10 +73,16 @@ def has_bf16(device: torch.device) -> bool:
     return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
 
 
-def lowered_precision(precision: str, device: torch.device) -> torch.autocast:
-    """Matrix products in bf16, if that is asked for and the device is a GPU that has it."""
-    lowered = precision == "bf16" and device.type == "cuda" and has_bf16(device)
-    return torch.autocast(device.type, torch.bfloat16, enabled=lowered)
+@contextmanager
+def lowered_precision(precision: str, device: torch.device) -> Iterator[None]:
+    """For responding: matrix products in int8 on a CPU, or in bf16 on a GPU. On the other device they stay float32."""
+    in_bf16 = precision == "bf16" and device.type == "cuda" and has_bf16(device)
+    token = in_int8.set(precision == "int8")
+    try:
+        with torch.autocast(device.type, torch.bfloat16, in_bf16):
+            yield
+    finally:
+        in_int8.reset(token)
 
 
 @cache

@@ -24,7 +24,7 @@ class SearchSettings:
     normalise_by: Literal["length", "distinct_ids"] = "length"
     max_cue_idf: float | None = bounded(None, gt=0)
     mmi_weight: float = bounded(1.0, ge=0, le=1)  # λ; it counts only where there is a reverse model
-    precision: Literal["float32", "bf16"] = "float32"
+    precision: Literal["float32", "int8", "bf16"] = "float32"
 
     def __post_init__(self) -> None:
         if self.min_length >= self.max_length:

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from cueword.core import devices
-from cueword.models.kernels import linear
+from cueword.models.kernels import linear, matmul
 from cueword.models.kernels.dropout import Dropout
 from tests import toys
 
@@ -50,16 +50,44 @@ def _changed_signature(rows):
 )
 def test_a_torch_without_the_private_operations_gives_the_same_products(monkeypatch, operations):
     monkeypatch.setattr(torch.ops, "mkldnn", SimpleNamespace(**operations))
-    monkeypatch.setattr(linear, "_packing_works", linear._packing_works.__wrapped__)
+    monkeypatch.setattr(matmul, "_works", matmul._works.__wrapped__)
     layer, rows = linear.Linear(5, 7).requires_grad_(False), torch.randn(3, 5)
     torch.testing.assert_close(layer(rows), rows @ layer.weight.T + layer.bias)
 
 
-@pytest.mark.parametrize("width", [4, 800])  # large matrices take another route
-def test_the_steps_of_a_recurrence_share_one_gradient(width):
-    layer, first = linear.Linear(width, width).double(), torch.randn(3, width).double()
+def test_the_steps_of_a_recurrence_share_one_gradient():
+    layer, first = linear.Linear(4, 4).double(), torch.randn(3, 4).double()
 
     def gradients(step):
         return torch.autograd.grad(step(step(step(first).tanh()[:2]).tanh()).square().sum(), list(layer.parameters()))
 
     torch.testing.assert_close(gradients(layer.at_each_step()), gradients(lambda x: x @ layer.weight.T + layer.bias))
+
+
+@pytest.mark.parametrize(("inputs", "outputs"), [(100, 300), (300, 100)])
+def test_large_products_and_their_gradients_are_those_of_the_formula(monkeypatch, inputs, outputs):
+    monkeypatch.setattr(matmul, "_WORTH_COMPILING", 0)
+    factors = [torch.randn(4, 50, inputs), torch.randn(outputs, inputs + 7), torch.randn(outputs)]
+
+    def results(product, dtype):
+        rows, weight, bias = leaves = [each.to(dtype, copy=True).requires_grad_() for each in factors]
+        found = product(rows, weight[:, 7:], bias).relu_()
+        return [each.float() for each in (found, *torch.autograd.grad(found.square().mean(), leaves))]
+
+    expected = results(lambda rows, weight, bias: rows @ weight.T + bias, torch.float64)
+    torch.testing.assert_close(results(matmul.matmul, torch.float32), expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.skipif(not matmul._int8_peak(), reason="this torch has no int8 products")
+def test_int8_is_near_float32_and_no_row_depends_on_another():
+    torch.manual_seed(0)
+    layer = linear.Linear(256, 70, bias=False).requires_grad_(False)
+    rows = torch.randn(9, 256) * torch.logspace(-4, 4, 9)[:, None]
+    exact = layer(rows)
+    with devices.lowered_precision("int8", rows.device):
+        rounded, alone = layer(rows), torch.cat([layer(row[None]) for row in rows])
+        assert not layer(0 * rows).any()
+    errors = (rounded - exact).norm(dim=1) / exact.norm(dim=1)
+    assert errors.min() > 0.001 and errors.max() < 0.02
+    assert torch.equal(rounded, alone)
+    assert torch.equal(layer(rows), exact)

@@ -6,7 +6,6 @@ And where autograd would make a whole gradient at each step of a recurrence, one
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -14,33 +13,34 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from cueword.core.devices import on_host
+from cueword.core.devices import in_int8, on_host
 from cueword.models.kernels.dedup import RowWise
+from cueword.models.kernels.matmul import Packed, can_pack, matmul, pack, transposed_matmul
 
 Uses = list[tuple[Tensor, Tensor]]  # each step's rows, and the gradient of their product
-
-_PACKED_ROWS = 160  # with more rows than this, the plain product is faster
-_WEIGHTS_IN_CACHE = 2**19
 
 
 class Matmul:
     """`rows @ weight.T + bias` for one weight matrix, or for the tiles of its rows that lie between `edges`."""
 
     def __init__(self) -> None:
-        self._packed: dict[tuple[int, int], Tensor] = {}
+        self._packed: dict[tuple[int, int, bool], Packed] = {}
 
     def __call__(self, rows: Tensor, weight: Tensor, bias: Tensor | None, edges: Sequence[int] = ()) -> Tensor:
-        frozen = not weight.requires_grad and not rows.requires_grad
-        if not (frozen and rows.numel() <= _PACKED_ROWS * rows.shape[-1] and _can_pack(weight)):
+        if weight.requires_grad or rows.requires_grad or not can_pack(weight):
             if edges:
                 weight, bias = weight[edges[0] : edges[-1]], _part(bias, edges[0], edges[-1])
-            return linear(rows, weight, bias)
-        products: list[Tensor] = []
-        for tile in pairwise(edges or (0, len(weight))):
-            if tile not in self._packed:
-                self._packed[tile] = _pack(weight[slice(*tile)])
-            products.append(_packed_linear(rows, self._packed[tile], _part(bias, *tile)))
+            return matmul(rows, weight, bias)
+        if not edges:
+            return self._tile(weight, 0, len(weight))(rows, bias)
+        products = [self._tile(weight, *tile)(rows, _part(bias, *tile)) for tile in pairwise(edges)]
         return torch.cat(products, dim=-1) if len(products) > 1 else products[0]
+
+    def _tile(self, weight: Tensor, start: int, end: int) -> Packed:
+        int8 = in_int8.get()
+        if (key := (start, end, int8)) not in self._packed:
+            self._packed[key] = pack(weight[start:end], int8)
+        return self._packed[key]
 
     def at_each_step(self, weight: Tensor, bias: Tensor | None) -> RowWise:
         """The product for the steps of one recurrence."""
@@ -85,12 +85,12 @@ class Embedding(nn.Embedding):
         return (features * rows).sum(1) + bias.index_select(0, ids)
 
 
-def frozen_linear(weight: Tensor, bias: Tensor | None) -> RowWise:
+def frozen_linear(weight: Tensor, bias: Tensor | None, int8: bool = False) -> RowWise:
     """For a pretrained network, which keeps only the packed weights."""
-    if not _can_pack(weight):
+    if not can_pack(weight):
         return lambda rows: linear(rows, weight, bias)
-    packed = _pack(weight, 512)
-    return lambda rows: _packed_linear(rows, packed, bias)
+    packed = pack(weight, int8)
+    return lambda rows: packed(rows, bias)
 
 
 @contextmanager
@@ -107,45 +107,18 @@ def _part(bias: Tensor | None, start: int, end: int) -> Tensor | None:
     return None if bias is None else bias[start:end]
 
 
-def _can_pack(weight: Tensor) -> bool:
-    return weight.is_cpu and weight.dtype == torch.float32 and bool(torch.backends.mkldnn.enabled) and _packing_works()
-
-
-@cache
-def _packing_works() -> bool:
-    """Its two operations are private to torch: a build may lack them, and a version may change them."""
-    square = torch.arange(4, dtype=torch.float32, device="cpu").view(2, 2)
-    try:
-        return _packed_linear(square, _pack(square), square[0]).tolist() == [[1, 4], [3, 14]]
-    except (AttributeError, RuntimeError, TypeError):
-        return False
-
-
-def _pack(weight: Tensor, rows: int = 16) -> Tensor:
-    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
-    return packed
-
-
-def _packed_linear(rows: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
-    product: Tensor = torch.ops.mkldnn._linear_pointwise.default(rows, packed, bias, "none", [], "")
-    return product
-
-
 class _Step(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, uses: Uses) -> Tensor:
         ctx.save_for_backward(rows, weight)
         ctx.uses = uses
-        if weight.numel() <= _WEIGHTS_IN_CACHE:
-            return linear(rows, weight, bias)
-        # For so few rows, BLAS is faster with a large matrix on the left.
-        return torch.add((weight @ rows.T).T, bias, out=rows.new_empty(len(rows), len(weight)))
+        return matmul(rows, weight, bias)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
         rows, weight = ctx.saved_tensors
         ctx.uses.append((rows, gradient))
-        return gradient @ weight, None, None, None
+        return matmul(gradient, weight.T), None, None, None
 
 
 class _AllSteps(torch.autograd.Function):
@@ -158,4 +131,4 @@ class _AllSteps(torch.autograd.Function):
     def backward(ctx: Any, _: Tensor) -> tuple[Tensor, Tensor, None]:
         rows, gradients = map(torch.cat, zip(*ctx.uses, strict=True))
         ctx.uses.clear()
-        return gradients.T @ rows, gradients.sum(0), None
+        return transposed_matmul(gradients, rows), gradients.sum(0), None

@@ -17,6 +17,7 @@ from torch import Tensor
 
 from cueword.core.devices import on_host
 from cueword.models.kernels.linear import Embedding
+from cueword.models.kernels.matmul import matmul, transposed_matmul
 
 _BITS_PER_NAT = 1 / math.log(2)
 _NARROWEST, _WIDEST_ON_CPU = 256, 2048  # columns in a tile
@@ -121,8 +122,8 @@ class _LogNormaliser(torch.autograd.Function):
             rows, exponentials = slice(len(peaks)), exponentials.to(features)
             # The logits' gradient is scale * exponentials; scaling the narrow factor of each product is cheaper.
             scale = (gradient[rows] * (peaks - normaliser[rows]).exp()).to(features)
-            to_features[rows].addcmul_(scale[:, None], exponentials @ weight[columns].to(features))
-            to_weight[columns] = exponentials.T @ (scale[:, None] * features[rows])
+            to_features[rows].addcmul_(scale[:, None], matmul(exponentials, weight[columns].to(features).T))
+            to_weight[columns] = transposed_matmul(exponentials, scale[:, None] * features[rows])
             to_bias[columns] = scale @ exponentials
         return to_features[order.argsort()], to_weight, to_bias, None
 

@@ -52,9 +52,10 @@ def make_app(systems: Mapping[str, System], max_queued_posts: int, hosts: Sequen
     @app.post("/v1/chat/completions", responses=completions.REPLIES)
     async def chat_completions(chat: completions.Chat, request: Request) -> Response:
         """OpenAI's API, for chat front ends. A model is a system, and the last message is the post."""
-        question = chat.question(_model(chat.model, systems))
-        answers = await _while_connected(request, batcher.answer(question, [chat.model]))
-        return chat.reply(json.loads(answers[chat.model][0]))
+        system = _model(chat.model, systems)
+        work = batcher.answer(chat.question(system), [chat.model], chat.draws_anew(system))
+        (answer,) = (await _while_connected(request, work))[chat.model]
+        return chat.reply(json.loads(answer))
 
     @app.get("/v1/models")
     async def models() -> dict[str, Any]:

@@ -9,6 +9,7 @@ large work still takes a step for each round of small work.
 
 import asyncio
 import math
+import secrets
 import threading
 import traceback
 from collections import defaultdict
@@ -49,6 +50,7 @@ class _Work:
     system: str
     choices: dict[str, Any]
     likely_cues: int
+    draws_anew: bool  # the batch gets a random seed. With one of its own, each job would be a batch
     size: int  # 0 for the smallest jobs, and one more for each `_SIZE_RATIO` times the work
 
 
@@ -66,7 +68,7 @@ class Batcher:
         self.queued_posts = 0  # of every request not yet answered
         self._queues: dict[str | None, _Queue] = defaultdict(lambda: _Queue(systems))
 
-    async def answer(self, question: Question, names: Sequence[str]) -> dict[str, list[str]]:
+    async def answer(self, question: Question, names: Sequence[str], draw_anew: bool = False) -> dict[str, list[str]]:
         """Each system's `Answer`s, as JSON. Cancelling this withdraws the work."""
         if self.queued_posts + len(question.posts) > self.max_queued_posts:
             raise QueueFullError(
@@ -75,7 +77,7 @@ class Batcher:
         jobs: dict[_Queue, list[_Job]] = defaultdict(list)
         answers = {}
         for name in names:
-            job = self._job(question, name)
+            job = self._job(question, name, draw_anew)
             jobs[self._queues[None if self.systems[name].has_model else name]].append(job)
             answers[name] = job.answers
         self.queued_posts += len(question.posts)
@@ -88,13 +90,13 @@ class Batcher:
             for queue, its_jobs in jobs.items():
                 queue.withdraw(its_jobs)
 
-    def _job(self, question: Question, name: str) -> _Job:
+    def _job(self, question: Question, name: str, draw_anew: bool) -> _Job:
         posts, contexts = question.posts, question.contexts or [[] for _ in question.posts]
         beam = question.beam or getattr(self.systems[name].settings, "beam", _USUAL_BEAM)
         read = (len(post) + sum(map(len, turns)) for post, turns in zip(posts, contexts, strict=True))
         work = beam * sum(_STEPS + min(characters, _MOST_READ) for characters in read)
         size = math.ceil(math.log(max(work / _SMALLEST, 1), _SIZE_RATIO))
-        return _Job(_Work(name, question.given(), question.likely_cues, size), posts, contexts)
+        return _Job(_Work(name, question.given(), question.likely_cues, draw_anew, size), posts, contexts)
 
 
 class _Queue:
@@ -127,10 +129,12 @@ class _Queue:
 
     def _take_batch(self, first: _Job) -> list[_Job]:
         """A job and its like, unless it has been taken or withdrawn."""
-        batch, room = [], MAX_POSTS
+        batch: list[_Job] = []
+        room = MAX_POSTS
         with self._lock:
             for job in self._waiting if first in self._waiting else []:
-                if job.work == first.work and len(job.posts) <= room:
+                twin = job.work.draws_anew and any(job.posts == each.posts for each in batch)  # would be drawn alike
+                if job.work == first.work and len(job.posts) <= room and not twin:
                     batch.append(job)
                     room -= len(job.posts)
             self._waiting = [job for job in self._waiting if job not in batch]
@@ -164,7 +168,8 @@ class _Queue:
         work, system = batch[0].work, self._systems[batch[0].work.system]
         posts = [post for job in batch for post in job.posts]
         contexts = [turns for job in batch for turns in job.contexts]
-        responses = system.respond(posts, contexts=contexts, **work.choices)
+        choices = work.choices | {"seed": secrets.randbits(31)} if work.draws_anew else work.choices
+        responses = system.respond(posts, contexts=contexts, **choices)
         listing = work.likely_cues and system.steerable
         likely = system.likely_cues(posts, work.likely_cues, contexts=contexts) if listing else [[] for _ in posts]
         # Written here, between pauses: the largest reply would hold up the event loop for seconds.

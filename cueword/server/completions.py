@@ -67,10 +67,14 @@ class Chat(BaseModel):
     def question(self, system: System) -> Question:
         *context, post = self._turns()
         has = choices_of(system)
-        choices = {key: value for key, value in self._sampling().items() if key in has}
+        choices = {key: value for key, value in self._choices().items() if key in has}
         if (n := self.n or 1) > getattr(system.settings, "beam", n):
             choices["beam"] = n
         return Question(posts=[post], contexts=[context], n_best=n, **choices)
+
+    def draws_anew(self, system: System) -> bool:
+        """So that a front end's "regenerate" gives another response."""
+        return self._samples and self.seed is None and "seed" in choices_of(system)
 
     def reply(self, answer: dict[str, Any]) -> Response:
         head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": self.model}
@@ -102,16 +106,14 @@ class Chat(BaseModel):
         turns = ["\n".join(message.content for message in run) for _, run in runs]
         return [turn[-MAX_POST_CHARACTERS:] for turn in turns[-MAX_TURNS - 1 :]]
 
-    def _sampling(self) -> dict[str, Any]:
-        seed = None if self.seed is None else self.seed % 2**32
-        if self.temperature == 0 or (self.temperature is None and self.top_p in (None, 1)):
-            return {"seed": seed}
-        return {
-            "sampling": True,
-            "temperature": self.temperature and max(self.temperature, _COLDEST),
-            "top_p": self.top_p,
-            "seed": secrets.randbits(31) if seed is None else seed,
-        }
+    @property
+    def _samples(self) -> bool:
+        return self.top_p not in (None, 1) if self.temperature is None else self.temperature > 0
+
+    def _choices(self) -> dict[str, Any]:
+        seed = {"seed": self.seed and self.seed % 2**32}
+        temperature = self.temperature and max(self.temperature, _COLDEST)
+        return seed | {"sampling": True, "temperature": temperature, "top_p": self.top_p} if self._samples else seed
 
     def _ended(self, candidate: dict[str, Any]) -> tuple[str, str]:
         """Its text within `max_tokens` and before any `stop`, and why it ends there."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import socket
 import sys
 from collections.abc import Mapping, Sequence
@@ -47,6 +48,7 @@ def serve(
         if "*" in hosts:
             print("warning: whoever can reach this address can use the models; there is no password", file=sys.stderr)
         print(f"Serving {', '.join(systems)} at http://{_in_url(address)}:{port} (Ctrl-C stops)", flush=True)
+        gc.freeze()  # else each full collection stops all requests to look through what torch and the models hold
         Server(systems, max_queued_posts, hosts).run([listener])
 
 

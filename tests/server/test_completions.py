@@ -1,10 +1,13 @@
 """OpenAI's own client, against a real server."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import httpx
 import openai
 import pytest
 
 import cueword
+from tests.server.test_api import wait_for_queue
 from tests.systems.plugins import SOURCE, add_system
 
 POST = "我在山买茶"
@@ -70,6 +73,15 @@ def test_temperature_samples_anew_unless_there_is_a_seed_and_zero_searches(clien
     assert contents(complete(client, temperature=2, top_p=0.9, seed=5)) == [drawn]
     assert len({contents(complete(client, temperature=2))[0] for _ in range(6)}) > 1
     assert contents(complete(client, temperature=0, top_p=0.9)) == [system.respond([POST])[0].response]
+
+
+def test_chats_that_sample_share_a_batch_unless_they_would_be_drawn_alike(client, systems, url):
+    with httpx.Client(base_url=url, trust_env=False) as health, ThreadPoolExecutor(5) as pool, systems["s2sa"].held():
+        for waiting, post in enumerate("山海河海湖", 1):
+            pool.submit(complete, client, user(post), temperature=0.7)
+            wait_for_queue(health, waiting)
+            assert systems["s2sa"].entered.wait(60)
+    assert systems["s2sa"].batches == [["山"], ["海", "河", "湖"], ["海"]]
 
 
 def test_a_response_ends_at_max_tokens_or_before_a_stop(client, loaded):

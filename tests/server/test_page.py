@@ -118,7 +118,9 @@ def test_each_system_holds_its_own_conversation_which_a_link_brings_back(page, a
     send(page, "a&b=#")
     send(page, "二")
     assert next(iter(settled(page, 2).items())) == ("best", ["a&b=#|a&b=#|二"])
-    expect(page.locator(".turn:last-child .remarks")).to_have_text(re.compile("^cwdsv_base, .*dvs2s: Only the latest post"))
+    expect(page.locator(".turn:last-child .remarks")).to_have_text(
+        re.compile("^cwdsv_base, .*dvs2s: Only the latest post")
+    )
     page.get_by_role("checkbox", name="dvs2s").click()
     page.get_by_text("Choices for").click()
     page.get_by_role("checkbox", name="Sampling").check()
@@ -242,8 +244,9 @@ def test_an_empty_or_over_long_post_is_not_sent_and_a_cut_or_emptied_one_is_said
         settled(page, turn)
         expect(page.get_by_text(remark)).to_have_count(1)
     page.goto(f"/#beam=2&post=&post={'x' * 2001}&post=早&unknown=1&beam=0")
-    expect(page.locator("#notice")).to_contain_text("left out")
+    page.reload()
     expect(page.locator(".remarks li")).to_have_text(re.compile("^beam: "))
+    expect(page.locator("#notice")).to_contain_text("left out")
 
 
 def test_a_slow_request_shows_progress_then_times_out_and_can_be_tried_again(page, systems, loaded):

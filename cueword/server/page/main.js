@@ -77,8 +77,9 @@ async function refreshSystems() {
   const { body, fault } = await call("systems");
   if (!body) return systems.length === 0 && notify(fault);
   const [before, now] = [systems, body].map((list) => list.map(({ name }) => name).sort().join(", "));
-  if (before !== now) notify(before && `The server has other systems now: ${now}.`);
   systems = body.toSorted((a, b) => (b.name === "best") - (a.name === "best"));
+  if (!before) return load();
+  if (before !== now) notify(`The server has other systems now: ${now}.`);
   draw();
 }
 

@@ -44,7 +44,8 @@ def check_responses(name: str, path: Path, post_ids: Sequence[str], bundle: Bund
             "no finished response ends on half a word",
             [not (half and row["finished"]) for half, row in zip(cut, rows, strict=True)],
         )
-        each_row("a score is a finite log-probability", [-np.inf < row["score"] <= 1e-6 for row in rows])
+        if bundle.type != "best":
+            each_row("a score is a finite log-probability", [-np.inf < row["score"] <= 1e-6 for row in rows])
         facts["length"] = [len(row["ids"]) for row in rows]
         expectations.append(between("length", None, longest, f"no response has more than {longest} tokens"))
     return enforce(name, pd.DataFrame(facts), expectations)

@@ -101,7 +101,7 @@ class CostCounter(TorchDispatchMode):
 
 
 def decoding_cost(
-    respond: Callable[[list[Sequence[int]], int], object], posts: Sequence[Sequence[int]], beam: int
+    respond: Callable[[list[Any], int], object], posts: Sequence[Any], beam: int
 ) -> dict[str, int] | None:
     """The mean over posts, each decoded alone so that no padding is counted. The model must be on the CPU."""
     with unfused(), CostCounter() as counter:

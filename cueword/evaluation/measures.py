@@ -19,14 +19,18 @@ def measure(system: TrainedSystem, held_out: HeldOut, beams: Sequence[int], sett
     """From text, by the system's own vocabulary. It must be on the CPU."""
     model, vocabulary = system.model, system.vocabulary
     sources = system.sources(held_out.posts, held_out.contexts, system.settings)
-    responder = system.responder(system.settings, None)
-    cost = [decoding_cost(responder, sources[: settings.posts], beam) for beam in sorted({*settings.beams, *beams})]
+
+    def respond(rows: list[int], beam: int) -> None:
+        system.respond([held_out.posts[row] for row in rows], beam, contexts=[held_out.contexts[row] for row in rows])
+
+    counted = range(len(sources))[: settings.posts]
+    cost = [decoding_cost(respond, counted, beam) for beam in sorted({*settings.beams, *beams})]
     measures: dict[str, Any] = {
         "vocabulary": fingerprint(vocabulary.table.select(["text", "continues", "df"]).to_pydict()),
         "vocabulary_size": model.size,
         "cost": None if None in cost else cost,
     }
-    if model.has_likelihood and not system.reverse:
+    if model.has_likelihood and not system.reranks:
         owners = [row for row, references in enumerate(held_out.references) for _ in references]
         responses = Ragged.from_lists([system.tokenizer(text) for texts in held_out.references for text in texts])
         examples = model.view(

@@ -13,6 +13,7 @@ SYSTEMS: "Registry[System]" = Registry(
         "retrieval": "cueword.systems.retrieval:RetrievalSystem",
         "pretrained": "cueword.systems.pretrained.system:PretrainedSystem",
         "endpoint": "cueword.systems.endpoint:EndpointSystem",
+        "best": "cueword.systems.best:BestSystem",
         "file": "cueword.systems.file:FileSystem",
     },
 )

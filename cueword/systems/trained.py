@@ -33,6 +33,7 @@ class TrainedSystem(System):
         folder, chosen = bundle.folder, choose_device(device)
         self.model, self.vocabulary = load_model(folder / MODEL, chosen), Vocabulary.read(folder)
         self.reverse = load_model(folder / REVERSE, chosen) if bundle.has(REVERSE) else None
+        self.reranks = self.reverse is not None  # so the model's likelihood is not the system's
         self._openings = load_file(folder / OPENINGS)["usual"].to(chosen) if bundle.has(OPENINGS) else None
         codes = (folder / CODES).read_text(encoding="utf-8")
         self.tokenizer = Tokenizer(bundle.cleaning, folder / SEGMENTER, codes, self.vocabulary, bundle.old_spacing)
@@ -106,8 +107,9 @@ class TrainedSystem(System):
         text = self.tokenizer.text(words := vocabulary.words(ids))
         spans = token_spans(text, [vocabulary.texts[index] for index in ids])
         steps = []
-        for step, (span, cue, size) in enumerate(zip(spans, hypothesis.cues or [EOS] * len(ids), sizes, strict=False)):
+        for step, (span, cue) in enumerate(zip(spans, hypothesis.cues or [EOS] * len(ids), strict=False)):
             says = ids[step] == cue and (self.model.says_cues or cue not in ids[:step])  # S2SA-PMI has only the one
+            size = sizes[step] if sizes else None
             steps.append(Step(span, None if cue == EOS else vocabulary.token(cue), says, size))
         chosen = self.model.cue_chain(ids, hypothesis.cues)
         tokens, cues = ([vocabulary.token(index) for index in each if index != EOS] for each in (ids, chosen))

@@ -45,7 +45,10 @@ def load_system_recipe(name: str, entry: SystemEntry) -> SystemRecipe:
     kept = _kept_bundle(where, entry) if entry.bundle else None
     if "mmi_weight" in entry.settings and not (kept.has(REVERSE) if kept else entry.reranker):
         raise CuewordError(f"{where}.mmi_weight: has no effect without a `reranker`")
-    return SystemRecipe(plugin, validate(asdict(load("search", SearchSettings)) | entry.settings, cls, where), kept)
+    settings = validate(asdict(load("search", SearchSettings)) | entry.settings, cls, where)
+    if entry.type == "best":
+        _check_best(where, entry, settings.retrieved)
+    return SystemRecipe(plugin, settings, kept)
 
 
 def check_systems(lineup: Lineup) -> None:
@@ -95,3 +98,12 @@ def _kept_bundle(where: str, entry: SystemEntry) -> Bundle:
             f"{where}.reranker: {kept.folder} has no reverse model, and none other shares its vocabulary"
         )
     return kept
+
+
+def _check_best(where: str, entry: SystemEntry, retrieved: int) -> None:
+    if entry.reranker:
+        raise CuewordError(f"{where}.reranker: best takes none, since its own model chooses among the responses")
+    if entry.bundle and retrieved:
+        raise CuewordError(f"{where}.bundle: a kept model cannot read this corpus's ids, so set `retrieved: 0`")
+    if entry.models and (method := read_lineup().models[entry.models[0]].method) in ("s2sa_pmi", "dvs2s"):
+        raise CuewordError(f"{where}.model: best needs the probability of any response, which {method} does not give")

@@ -21,6 +21,7 @@ METRICS: "Registry[Metric]" = Registry(
         "top10_share": "cueword.evaluation.metrics.diversity:TopTenShare",
         "echo_rate": "cueword.evaluation.metrics.surface:EchoRate",
         "unfinished_rate": "cueword.evaluation.metrics.internals:UnfinishedRate",
+        "retrieved_rate": "cueword.evaluation.metrics.internals:RetrievedRate",
         "mean_idf": "cueword.evaluation.metrics.internals:MeanIdf",
         "mean_length": "cueword.evaluation.metrics.surface:MeanLength",
         "mean_vocabulary": "cueword.evaluation.metrics.internals:MeanVocabulary",

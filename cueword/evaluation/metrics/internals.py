@@ -53,6 +53,15 @@ class UnfinishedRate(Internal):
         return [not finished for finished in evaluation.outputs[run].get("finished", ())] or None
 
 
+class RetrievedRate(Internal):
+    name, label = "retrieved_rate", "Retrieved rate"
+    description = "The share of responses that the system took from the training data, and did not write."
+    better, bounds, style, digits = "neither", (0, 1), "percent", 1
+
+    def told(self, evaluation: Evaluation, run: Run) -> Any:
+        return evaluation.outputs[run].get("retrieved")
+
+
 class MeanIdf(PerToken):
     name, label = "mean_idf", "Mean idf"
     description = "How rare the generated tokens are in the training set."

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from cueword.core.devices import choose_device, keep_freed_memory
+from cueword.core.devices import choose_device, has_bf16, keep_freed_memory
 from cueword.core.errors import CuewordError, note
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.tables import split_file
@@ -53,8 +53,9 @@ class Finetuner:
         self.settings, self.seed, self.runtime, self.where = settings, seed, runtime, where
         config, tokenizer = load_text_parts(base, where)
         self.prompter, self.device = Prompter(config, tokenizer, settings, where), choose_device(runtime.device)
+        self.bf16 = settings.precision == "bf16" and has_bf16(self.device)
         # Weights that are trained stay in float32, where small steps are not rounded away.
-        network = load_network(base, config, settings.precision == "bf16" and settings.lora_rank > 0, where)
+        network = load_network(base, config, self.bf16 and settings.lora_rank > 0, where)
         torch.manual_seed(seed)
         self.network = (with_lora(network, settings.lora_rank, where) if settings.lora_rank else network).to(
             self.device
@@ -164,7 +165,7 @@ class Finetuner:
             return torch.nn.utils.rnn.pad_sequence(tensors, True, filler).to(self.device)
 
         targets = padded(labels, _IGNORED)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.settings.precision == "bf16"):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
             logits = self.network(
                 input_ids=padded(inputs, self.prompter.end),
                 attention_mask=padded([[1] * len(row) for row in inputs], 0),

@@ -11,7 +11,7 @@ import transformers
 from safetensors.torch import load_file
 from torch import Tensor
 
-from cueword.core.devices import choose_device
+from cueword.core.devices import choose_device, has_bf16
 from cueword.core.errors import CuewordError
 from cueword.search.pausing import pausing
 from cueword.systems.pretrained.network import ADAPTER, load_network, load_text_parts, with_lora
@@ -27,10 +27,11 @@ class Generator:
     def __init__(self, folder: Path, settings: "PretrainedSettings", device: str, where: str) -> None:
         config, tokenizer = load_text_parts(folder, where)
         self.prompter = Prompter(config, tokenizer, settings, where)
-        network = load_network(folder, config, settings.precision == "bf16", where)
+        chosen = choose_device(device)
+        network = load_network(folder, config, settings.precision == "bf16" and has_bf16(chosen), where)
         if (folder / ADAPTER).exists():
             network = _adapted(network, load_file(folder / ADAPTER), where)
-        self._network = network.to(choose_device(device)).eval()
+        self._network = network.to(chosen).eval()
         own = network.generation_config
         ends = {self.prompter.end, tokenizer.eos_token_id, *np.ravel(own.eos_token_id).tolist()}
         self._ends = sorted(ends - {None})

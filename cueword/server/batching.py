@@ -21,7 +21,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cueword.core.errors import CuewordError
+from cueword.core.errors import CuewordError, DownloadError
 from cueword.search.pausing import on_pause, pausing
 from cueword.server.messages import MAX_POSTS, Answer, Question
 from cueword.systems.system import System
@@ -153,12 +153,12 @@ class _Queue:
         except _AbandonedError:
             return
         except BaseException as error:  # a plug-in may call sys.exit
-            if len(batch) > 1:  # try each alone, so that only the one at fault fails
-                for job in batch:
-                    self._settle([job])
-            else:
-                with suppress(InvalidStateError):  # its client has left
-                    batch[0].answers.set_exception(_named(error, batch[0].work.system))
+            for job in batch:
+                if len(batch) > 1 and not isinstance(error, DownloadError):  # that is no one post's fault
+                    self._settle([job])  # alone, so that only the one at fault fails
+                else:
+                    with suppress(InvalidStateError):  # its client has left
+                        job.answers.set_exception(_named(error, job.work.system))
             return
         for job in batch:
             with suppress(InvalidStateError):
@@ -178,7 +178,8 @@ class _Queue:
 
 def _named(error: BaseException, system: str) -> Exception:
     if isinstance(error, CuewordError):
-        return CuewordError(f"{system}: {error}")
+        kind = DownloadError if isinstance(error, DownloadError) else CuewordError
+        return kind(f"{system}: {str(error).removeprefix(f'{system}: ')}")
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{Path(frame.filename).name}, line {frame.lineno}"
     fault = SystemFaultError(f"{system}: it failed in {place}, with {type(error).__name__}")

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cueword.core.errors import CuewordError, suggestion
+from cueword.core.errors import CuewordError, DownloadError, suggestion
 from cueword.server.batching import QueueFullError, SystemFaultError
 from cueword.server.messages import MAX_BODY_BYTES, Question, Refusal
 
@@ -21,6 +21,7 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
         415: "The body is not sent as application/json.",
         422: "A value is wrong or over its limit, or a system cannot honour it.",
         500: "A system failed.",
+        502: "The endpoint behind a system does not answer.",
         503: "The queue is full. /health gives its length and its limit.",
     }.items()
 }
@@ -45,7 +46,7 @@ def refuse_plainly(app: FastAPI, local: bool) -> None:
 
     @app.exception_handler(CuewordError)
     async def impossible(request: Request, error: CuewordError) -> JSONResponse:
-        return _refusal(request, 422, str(error))
+        return _refusal(request, 502 if isinstance(error, DownloadError) else 422, str(error))
 
     @app.exception_handler(QueueFullError)
     async def busy(request: Request, error: QueueFullError) -> JSONResponse:

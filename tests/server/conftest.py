@@ -4,6 +4,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 import cueword
+from cueword.core.errors import DownloadError
 from cueword.server.listening import Server, allowed_hosts, listen
 
 
@@ -25,6 +26,8 @@ class Gated:
         assert self.gate.wait(60)
         if "CRASH" in posts:
             raise RuntimeError("as if memory ran out")
+        if "OFFLINE" in posts:
+            raise DownloadError("as if its endpoint were down")
         return self.real.respond(posts, **choices)
 
     @contextmanager

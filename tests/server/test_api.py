@@ -98,6 +98,14 @@ def test_a_request_that_fails_harms_no_other(systems, loaded, ask_later):
     assert texts(longer.result()) == [loaded["s2sa"].respond(POSTS[1:2], min_length=12)[0].response]
 
 
+def test_an_endpoint_that_is_down_is_tried_once_for_a_whole_batch(systems, ask_later):
+    with systems["s2sa"].held():
+        ask_later(POSTS[:1])
+        assert systems["s2sa"].entered.wait(60)
+        replies = [ask_later(["OFFLINE"]), ask_later(["OFFLINE"])]
+    assert [reply.result().status_code for reply in replies] == [502, 502] and len(systems["s2sa"].batches) == 2
+
+
 def test_a_client_that_leaves_frees_its_place_and_its_posts_are_not_decoded(client, url, systems, ask_later, capfd):
     connections = [HTTPConnection(url.removeprefix("http://")) for _ in range(2)]
     with systems["s2sa"].held():

@@ -1,5 +1,7 @@
 """The `cueword` command. Each command imports what it needs when it runs, so help appears at once."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -41,5 +43,7 @@ def cueword(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # as in the stages, for quicker imports and a quicker exit
+    atexit.register(gc.freeze)
     with plain_errors(), plugin_errors():
         app()

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 from platformdirs import user_cache_path
+from safetensors import SafetensorError
 
 from cueword.core.errors import CuewordError, DownloadError
 from cueword.core.files import publishing_folder, sha256
@@ -51,7 +52,7 @@ def copy_model(source: Path, target: Path) -> None:
 def reading_model(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (EOFError, KeyError, ValueError, pickle.UnpicklingError, zipfile.BadZipFile) as error:
+    except (EOFError, KeyError, ValueError, SafetensorError, pickle.UnpicklingError, zipfile.BadZipFile) as error:
         remedy = "Copy segment.model's files again or, if it is the original model, delete the folder"
         raise CuewordError(f"the pkuseg model in {folder} is damaged ({error}). {remedy}") from None
 

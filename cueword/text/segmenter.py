@@ -14,7 +14,7 @@ from cueword.core.files import checksums, fingerprint, read_json, write_json, wr
 from cueword.core.settings import Language
 from cueword.corpus.streams import Document
 from cueword.text.given_files import given_path
-from cueword.text.pkuseg_model import WHEEL_SHA256, copy_model, original_model, reading_model
+from cueword.text.pkuseg_model import WHEEL_SHA256, copy_model, original_model
 from cueword.text.words import SPACED_LETTER, cut_words
 
 # pkuseg would cut Weibo's emoticon tags, and emoji of several code points, into pieces.
@@ -28,7 +28,7 @@ _PATTERNS = {
     "words": rf"{SPACED_LETTER}+(?:['’]{SPACED_LETTER}+)*|[\p{{L}}\p{{M}}]+|\.{{2,}}|[^ ]\p{{M}}*",
 }
 _ENTRY = regex.compile(r"(\S*)(?:\s+[\d.]+)?(?:\s+(?:[a-z]{1,2}|nr[a-z]{1,2}|eng))?")  # as in jieba's dictionaries
-_LOADED: WeakValueDictionary[str, Any] = WeakValueDictionary()  # bundles share a pkuseg, which takes 0.8 GB
+_LOADED: WeakValueDictionary[str, Any] = WeakValueDictionary()  # bundles share a pkuseg, which can take 0.8 GB
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def save_segmenter(settings: SegmentSettings, sources: Path, folder: Path, langu
 
 
 class Segmenter:
-    """pkuseg takes seconds to load, so it waits for the first text."""
+    """A user's own pkuseg model takes seconds to load, so it waits for the first text."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._identity = folder.resolve(), read_json(folder / "segmenter.json")
@@ -131,8 +131,7 @@ def _converter() -> Any:
 
 
 def _load_pkuseg(folder: Path, original: bool) -> Any:
-    from spacy_pkuseg import pkuseg
+    from cueword.text.pkuseg_index import indexed_pkuseg, whole_pkuseg
 
-    dictionary, model = folder / "dictionary.txt", original_model() if original else folder.resolve()
-    with reading_model(model):
-        return pkuseg(str(model), str(dictionary) if dictionary.exists() else "default")
+    dictionary = str(path) if (path := folder / "dictionary.txt").exists() else None
+    return indexed_pkuseg(original_model(), dictionary) if original else whole_pkuseg(folder, dictionary)

@@ -32,13 +32,13 @@ class Subword(NamedTuple):
 
 class Vocabulary:
     def __init__(self, table: pa.Table) -> None:
-        self.table = table
-        self.texts: list[str] = table["text"].to_pylist()
-        self.continues: NDArray[np.bool_] = table["continues"].to_numpy()
-        self.whole: NDArray[np.bool_] = table["whole"].to_numpy()
-        self.counts: NDArray[np.int64] = table["count"].to_numpy()
-        self.df: NDArray[np.int64] = table["df"].to_numpy()
-        self.idf: NDArray[np.float64] = table["idf"].to_numpy()
+        self.table, columns = table, table.to_pydict()  # `to_numpy` would import pandas, which delays a first response
+        self.texts: list[str] = columns["text"]
+        self.continues: NDArray[np.bool_] = np.array(columns["continues"], np.bool_)
+        self.whole: NDArray[np.bool_] = np.array(columns["whole"], np.bool_)
+        self.counts: NDArray[np.int64] = np.array(columns["count"], np.int64)
+        self.df: NDArray[np.int64] = np.array(columns["df"], np.int64)
+        self.idf: NDArray[np.float64] = np.array(columns["idf"], np.float64)
 
     @classmethod
     def read(cls, folder: Path) -> "Vocabulary":

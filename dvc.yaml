@@ -129,18 +129,20 @@ stages:
       - reports/signature.json: {cache: false}
       - reports/agreement.json: {cache: false}
       - reports/scores: {cache: false}
+      - data/response_scores.parquet
       - data/checks/metrics.json
 
   report:
     desc: Write the page, the summary and the tables behind the plots
     cmd: python -m stages.report
     deps: [data/stamps/report.json, reports/metrics.json, reports/significance.json, reports/signature.json,
-      reports/agreement.json, data/responses, data/weights, data/pairs, data/cleaning.json,
-      data/rated/faults.json, data/checks]
-    params: [report, models, systems, scored_split, beams]
+      reports/agreement.json, data/response_scores.parquet, data/responses, data/models, data/weights, data/pairs,
+      data/cleaning.json, data/rated/faults.json, data/checks]
+    params: [report, corpus, models, systems, scored_split, beams]
     outs:
       - reports/index.html
       - reports/summary.md: {cache: false}
+      - reports/about.json: {cache: false}
       - reports/plots: {cache: false}
 
 metrics: [reports/metrics.json]

@@ -238,7 +238,7 @@ gate:  # for `cueword diff --fail-on-regression`
 report:
   headline: [appropriateness, bertscore_l9, bleu, distinct_2]  # the metrics of the verdict, most important first
   min_posts: 300  # with fewer test posts, the report says that it cannot rank systems
-  examples: 8  # test posts in the case study; 0 leaves all corpus text out of the page
+  examples: 8  # posts that the page shows at a time, of all that it holds; 0 leaves all corpus text out of it
   steps: 12  # decoding steps shown in the figures
 
 flows:  # for `python -m pipelines`; docs/scheduling.md explains them

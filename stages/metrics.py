@@ -4,12 +4,15 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+import pyarrow as pa
+
 from cueword.core.errors import note
-from cueword.core.files import publishing_folder, write_json, write_text
+from cueword.core.files import publishing, publishing_folder, write_json, write_text
 from cueword.core.processes import while_importing
 from cueword.core.registry import plugin_errors
 from cueword.core.settings import load
-from cueword.evaluation.outcome import evaluate
+from cueword.core.tables import write_table
+from cueword.evaluation.outcome import evaluate, response_scores
 from cueword.evaluation.ratings.agreement import agreement
 from cueword.evaluation.ratings.faults import describe
 from cueword.evaluation.reports import signature_file
@@ -47,6 +50,8 @@ def main() -> None:
     with publishing_folder(Path("reports/scores")) as folder:
         for run, table in outcome.tables.items():
             write_text(folder / f"{run}.tsv", to_text(table))
+    with publishing(Path("data/response_scores.parquet")) as draft:
+        write_table(draft, pa.Table.from_pandas(response_scores(store, metrics)).replace_schema_metadata())
     write_json(Path("reports/signature.json"), signature_file(outcome.described, outcome.controls, outcome.origins))
     write_json(Path("reports/significance.json"), outcome.tests)
     write_json(Path("reports/metrics.json"), outcome.values)

@@ -10,6 +10,7 @@ from cueword.cli.annotate import annotate
 from cueword.cli.chat import chat
 from cueword.cli.configure import configure
 from cueword.cli.diff import diff
+from cueword.cli.export import export
 from cueword.cli.generate import generate
 from cueword.cli.init import init
 from cueword.cli.job import job
@@ -22,7 +23,7 @@ from cueword.core.errors import plain_errors
 from cueword.core.registry import plugin_errors
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (init, upgrade, configure, pairs, generate, chat, serve, posts, score, diff, annotate):
+for command in (init, upgrade, configure, pairs, generate, chat, serve, posts, score, diff, export, annotate):
     app.command()(command)
 app.add_typer(job, name="job")
 

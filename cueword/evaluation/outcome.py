@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cueword.core.errors import note
+from cueword.evaluation.leads import find_leads
 from cueword.evaluation.metric import HUMAN, Metric
 from cueword.evaluation.origins import Origin
 from cueword.evaluation.ratings.coverage import rate
@@ -16,6 +17,8 @@ from cueword.evaluation.runs import Evaluation, Run
 from cueword.evaluation.scores import ScoreStore, estimator_of, rounded
 from cueword.evaluation.significance import SignificanceSettings, significance
 from cueword.evaluation.standing import check_controls
+
+RUN, TEXT = "response.run", "response.text"  # columns of `response_scores`; no metric's name has a dot
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,22 @@ def evaluate(
     checked = check_controls(store, metrics, described, settings)
     tests = significance(estimators, checked.described, evaluation.posts, settings, origins, bounds)
     tests |= {"split": evaluation.split, "ratings": coverage, "controls": checked.tests}
+    ranking = {name: each for name, each in described.items() if metrics[name].claims_quality and each.test}
+    ranking = {name: each for name, each in ranking.items() if each.better != "neither"}
+    tests["leads"] = find_leads(estimators | checked.estimators, origins, ranking, tests, settings)
     for kind, run in store.controls.runs.items():
         if run.system != kind:
             note(f"a system is named {kind}, so the control of that name is called {run.system}")
     tables, values = tables | checked.tables, values | checked.values
     return Outcome(checked.described, tables, values, tests, origins, list(checked.values))
+
+
+def response_scores(store: ScoreStore, metrics: Mapping[str, Metric]) -> pd.DataFrame:
+    """Each response of the controls and of the systems' first seeds, in the order of the posts, with its scores."""
+    found = {name: store.each(metric) for name, metric in metrics.items()}
+    tables = [
+        pd.DataFrame({RUN: str(run), TEXT: said} | {name: runs[run] for name, runs in found.items() if run in runs})
+        for run, said in store.controls.all.responses.items()
+        if run.seed is None
+    ]
+    return pd.concat(tables, ignore_index=True)

@@ -42,6 +42,14 @@ class Run(NamedTuple):
         return f"{self.system}-{self.beam}" + ("" if self.seed is None else f"-seed{self.seed}")
 
 
+def systems_of(runs: Iterable[Run]) -> list[str]:
+    return list(dict.fromkeys(run.system for run in runs))
+
+
+def beams_of(runs: Iterable[Run]) -> list[int]:
+    return sorted({run.width for run in runs if run.width})
+
+
 def nearest(runs: Iterable[Run], system: str, width: int | None) -> Run:
     """The system's run at that beam. Where either side has no beam, its widest, or its only one."""
     return max((run for run in runs if run.system == system), key=lambda run: (run.width == width, run.width or 0))
@@ -84,11 +92,11 @@ class Evaluation:
 
     @property
     def systems(self) -> list[str]:
-        return list(dict.fromkeys(run.system for run in self.outputs))
+        return systems_of(self.outputs)
 
     @property
     def beams(self) -> list[int]:
-        return sorted({run.width for run in self.outputs if run.width})
+        return beams_of(self.outputs)
 
     @property
     def responses(self) -> dict[Run, list[str]]:

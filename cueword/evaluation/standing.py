@@ -23,6 +23,7 @@ POSTS_TO_LEAD, POSTS_TO_LEAD_CLEARLY = 20, 100
 class Checked:
     described: dict[str, Description]  # with each metric's standing
     tables: dict[Run, pd.DataFrame]  # of the controls
+    estimators: dict[Run, dict[str, Estimator]]  # where they are scored as the systems are
     values: dict[str, Any]  # their part of reports/metrics.json
     tests: Result  # and of reports/significance.json
 
@@ -63,7 +64,7 @@ def check_controls(
         "scores": scores,
         "checks": checks,
     }
-    return Checked(standings, tables, values, tests)
+    return Checked(standings, tables, {run: whole[kind] for kind, run in controls.runs.items()}, values, tests)
 
 
 def _check(estimators: Mapping[str, Estimator], draws: Draws, alpha: float) -> Result:

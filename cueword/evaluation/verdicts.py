@@ -26,6 +26,8 @@ def decide(
         reason = DOUBTS.get(change.get("doubt", ""))
         if significant and change["better"] != "neither":
             reason = reason or aside.get(change["metric"]) or (too_few if posts < min_posts else None)
+        if significant and not reason and change["delta_low"] <= 0 <= change["delta_high"]:
+            reason = "its interval includes zero, although its p-value is small"
         if reason:
             change |= {"verdict": "not established", "reason": reason}
         elif not significant:

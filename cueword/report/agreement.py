@@ -2,53 +2,55 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from cueword.evaluation.metric import HUMAN
 from cueword.evaluation.ratings.correlation import LEAST_DIALOGUES
 from cueword.evaluation.reports import Description
-
-
-class Correlation(NamedTuple):
-    label: str
-    spearman: tuple[str, str]  # the value, and its interval
-    pearson: tuple[str, str]
-    responses: int
-    bar: list[float]  # Spearman's low end, value and high end, from 0 for −1 to 100 for 1
+from cueword.report.results import Scores
+from cueword.report.scoreboard import legend_of
+from cueword.report.table import Bar, Column, Entry, Row, Table
 
 
 @dataclass(frozen=True)
 class Question:
     name: str
     basis: str
-    correlations: list[Correlation]  # the highest first
-    systems: dict[str, tuple[str, str, str]]  # the mean rating, its interval, and the posts that it rests on
+    correlations: Table  # the highest first; it may have no rows
+    means: Table
     remark: str
 
 
-def questions(agreement: Mapping[str, Any] | None, described: Mapping[str, Description]) -> list[Question]:
-    """From the contents of agreement.json."""
-    return [_question(name, found, described) for name, found in (agreement or {}).get("questions", {}).items()]
+def questions(scores: Scores) -> list[Question]:
+    found = (scores.agreement or {}).get("questions", {})
+    return [_question(number, name, found[name], scores) for number, name in enumerate(found, 1)]
 
 
-def _question(name: str, found: Mapping[str, Any], described: Mapping[str, Description]) -> Question:
-    defined = {metric: each for metric, each in found["metrics"].items() if "spearman" in each}
-    correlations = [
-        Correlation(
-            described[metric].label + (" (lower is better)" if described[metric].better == "lower" else ""),
-            _shown(each["spearman"]),
-            _shown(each["pearson"]),
-            each["responses"],
-            [50 + 50 * each["spearman"][part] for part in ("low", "value", "high")],
-        )
-        for metric, each in sorted(defined.items(), key=lambda pair: -pair[1]["spearman"]["value"])
-    ]
+def _question(number: int, name: str, found: Mapping[str, Any], scores: Scores) -> Question:
     low, high = found["range"]
     counts = {noun: found[f"{noun}s"] for noun in ("rating", "response", "post")}
     ratings, responses, posts = (f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items())
     basis = f"{ratings} from {low:g} to {high:g}, of {responses} to {posts}"
-    systems = {system: (*_shown(mean), f"{mean['posts']:,}") for system, mean in found["systems"].items()}
-    return Question(name, basis, correlations, systems, _remark(found, described))
+    intervals = f"{basis}. The {scores.level} intervals cover the choice of posts, not of raters."
+
+    defined = {metric: each for metric, each in found["metrics"].items() if "spearman" in each}
+    rows = [
+        Row(
+            scores.described[metric].label + " (lower is better)" * (scores.described[metric].better == "lower"),
+            [_entry(each["spearman"], bar=True), _entry(each["pearson"]), Entry.count(each["responses"])],
+        )
+        for metric, each in sorted(defined.items(), key=lambda pair: -pair[1]["spearman"]["value"])
+    ]
+    columns = [Column("spearman", "Spearman", line=0), Column("pearson", "Pearson"), Column("responses", "Responses")]
+    caption = f"{intervals} Each distinct response's score is set against the mean of its ratings."
+    title, legend = f"Agreement with people: {name}", legend_of(scores.described[metric] for metric in defined)
+    correlations = Table(f"agreement_{number}", title, "Metric", columns, rows, caption, legend)
+
+    rows = [Row(system, [_entry(mean), Entry.count(mean["posts"])]) for system, mean in found["systems"].items()]
+    columns = [Column("mean", "Mean rating"), Column("posts", "Posts rated")]
+    caption = f"{intervals} Means compare only between systems that were rated on the same posts."
+    means = Table(f"ratings_{number}", f"People's ratings: {name}", "System", columns, rows, caption)
+    return Question(name, basis, correlations, means, _remark(found, scores.described))
 
 
 def _remark(found: Mapping[str, Any], described: Mapping[str, Description]) -> str:
@@ -71,6 +73,8 @@ def _remark(found: Mapping[str, Any], described: Mapping[str, Description]) -> s
     )
 
 
-def _shown(found: Mapping[str, float]) -> tuple[str, str]:
+def _entry(found: Mapping[str, float], bar: bool = False) -> Entry:
     value, low, high = (f"{found[part]:z.2f}".replace("-", "−") for part in ("value", "low", "high"))
-    return value, f"{low} to {high}"
+    fields = {"": found["value"], "_low": found["low"], "_high": found["high"]}
+    drawn = Bar(found["low"], found["value"], found["high"]) if bar else None
+    return Entry(value, fields, f"{low} to {high}", bar=drawn)

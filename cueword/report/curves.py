@@ -8,19 +8,19 @@ import pandas as pd
 
 from cueword.core.files import write_text
 from cueword.evaluation.runs import Evaluation
-from cueword.report.scoreboard import Table, scaled
+from cueword.report.scoreboard import Scoreboard, scale
+from cueword.report.table import Column, Entry, Row, Table
 
 COMPARABLE = "S2SA and CWDSV"  # the panel of the models whose losses are all −log p(response | post)
 
 
-def differences(headline: Table) -> pd.DataFrame:
+def differences(headline: Scoreboard) -> pd.DataFrame:
     parts = ["delta", "delta_low", "delta_high"]
     rows = [
-        [cell.name, system, beam, *(scaled(cell.metric, cell.score[part]) for part in parts), cell.p]
-        for beam, systems in headline.rows.items()
-        for system, cells in systems.items()
-        for cell in cells
-        if cell and "delta" in cell.score
+        [name, run.system, run.width, *(scale(cell.metric) * cell.score[part] for part in parts), cell.p]
+        for run, cells in headline.runs.items()
+        for name, cell in cells.items()
+        if "delta" in cell.score
     ]
     return pd.DataFrame(rows, columns=["panel", "system", "beam", *parts, "p_adjusted"]).astype(
         {"beam": "Int64", "p_adjusted": float}
@@ -31,7 +31,7 @@ def cost(measures: Mapping[str, Any]) -> pd.DataFrame:
     rows = [
         {"system": system, **point}
         for system, measured in measures.items()
-        for point in sorted(measured["cost"] or [], key=lambda point: point["beam"])
+        for point in sorted(measured["cost"] or [], key=lambda point: point["beam"] or 0)
     ]
     return pd.DataFrame(rows, columns=["system", "beam", "flops", "activations", "posts"])
 
@@ -69,11 +69,16 @@ def learning(histories: Mapping[str, Any], models: Mapping[str, Any]) -> pd.Data
     return table.drop(columns="best").assign(kept=table.index.isin(kept))
 
 
-def recall_change(learning: pd.DataFrame) -> pd.DataFrame:
+def recall_table(learning: pd.DataFrame) -> Table:
     """Each DVS2S model's recall on entering joint training, and at the epoch that was kept."""
-    joint = learning[learning["phase"] == "joint"].set_index("model")
-    before, after = joint[joint["epoch"] == 0], joint[joint["kept"]]
-    return pd.DataFrame({"before": before["recall"], "after": after["recall"], "epoch": after["epoch"]})
+    rows = []
+    for model, epochs in learning[learning["phase"] == "joint"].groupby("model", sort=False):
+        first, kept = epochs.iloc[0], epochs[epochs["kept"].astype(bool)].iloc[0]
+        recalls = [Entry(f"{each['recall']:.1%}", {"": round(float(each["recall"]), 4)}) for each in (first, kept)]
+        rows.append(Row(str(model), [*recalls, Entry.count(int(kept["epoch"]))]))
+    columns = [Column("before", "Before joint training"), Column("after", "After"), Column("epoch", "Joint epoch kept")]
+    caption = "The share of the validation responses' content words that are in the vocabulary chosen for their post."
+    return Table("recall", "Recall of DVS2S's word predictor", "Model", columns, rows, caption)
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
@@ -81,6 +86,12 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     filled = table if len(table) else table.reindex([0])
     # Four digits are more than a plot shows, and the rest differ between CPUs.
     write_text(path, filled.to_csv(index=False, float_format="%.4g", lineterminator="\n"))
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """Only an empty cell is a missing value, since a system may be named NA."""
+    names = dict.fromkeys(("panel", "system", "model", "phase"), str)
+    return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""]).dropna(how="all")
 
 
 def _loss_family(model: Mapping[str, Any], phase: str) -> str:

@@ -1,20 +1,25 @@
 """Lays a diff out as sections, and writes them for a terminal or as Markdown."""
 
 import json
-import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from html import escape
+from itertools import accumulate, groupby
 
 from rich.box import SIMPLE_HEAD
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from cueword.core.escaping import code_span, visible
+from cueword.core.escaping import code_span, markdown_text, visible
 from cueword.evaluation.significance import Result
 
 COLOURS = {"better": "green", "worse": "red", "not comparable": "yellow", "not established": "yellow"}
+_SIGNS = {"passed": "✅", "undecided": "⚠️", "failed": "❌"}
+_HEADER = ["Metric", "Before", "After", "Change", "Interval", "p", "Verdict"]
+_MOST = 20  # rows of a comment that are in sight
+_LIMIT = 60_000  # bytes; GitHub takes a comment of 65,536 characters
 
 
 class Quoted(str):
@@ -49,7 +54,33 @@ def print_terminal(diff: Result) -> None:
 
 
 def to_markdown(diff: Result) -> str:
-    return _markdown(_sections(diff))
+    """A comment for a pull request: the gate, the changes that matter, and the rest folded away."""
+    sides, *details, gate = _sections(diff)
+    changes = [change for change in diff["metrics"] if change["verdict"] != "unchanged"]
+    counts = Counter(change["verdict"] for change in changes)
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common()) or "none"
+    main = [c for c in changes if c["verdict"] in ("better", "worse") or c["metric"] in diff["gate"]["margins"]]
+    main.sort(key=lambda change: (change["metric"] not in diff["gate"]["margins"], change["verdict"] != "worse"))
+    notes = [f"{sides.title}. Changed scores: {tally}.", *_first(gate.notes)]
+    notes += [f"Here are {_MOST} of the {len(main)} that are in the gate, better or worse."] * (len(main) > _MOST)
+    rows = [[Quoted(_names([change])), *_metric_row(change)] for change in main[:_MOST]]
+    parts = [_markdown([Section(f"{_SIGNS[diff['gate']['outcome']]} {gate.title}", notes, ["System", *_HEADER], rows)])]
+    for section in (replace(sides, title="How to read this"), *details):
+        if section.notes or section.rows:
+            body = _markdown([section]).partition("\n\n")[2]
+            parts.append(f"<details><summary>{escape(visible(section.title))}</summary>\n\n{body}\n\n</details>")
+    kept = [
+        part
+        for part, end in zip(parts, accumulate(len(each.encode()) + 2 for each in parts), strict=True)
+        if end < _LIMIT
+    ]
+    cut = ["The rest is too long for a comment: run `cueword diff` to see it."] * (len(kept) < len(parts))
+    return "\n\n".join([*kept, *cut])
+
+
+def _first(notes: Sequence[str]) -> list[str]:
+    """The last says what to do."""
+    return [*notes[:4], f"And {len(notes) - 5} more.", notes[-1]] if len(notes) > 6 else list(notes)
 
 
 def sweep_markdown(sweep: Result) -> str:
@@ -76,7 +107,7 @@ def _markdown(sections: Iterable[Section]) -> str:
         blocks += [f"{'###' if blocks else '##'} {markdown_text(section.title)}", *map(markdown_text, section.notes)]
         if section.rows:
             rows = [section.header, ["---"] * len(section.header), *section.rows]
-            blocks.append("\n".join(f"| {' | '.join(map(markdown_text, row))} |" for row in rows))
+            blocks.append("\n".join(f"| {' | '.join(map(_cell, row))} |" for row in rows))
     return "\n\n".join(blocks)
 
 
@@ -113,8 +144,7 @@ def _sections(diff: Result) -> Iterator[Section]:
 
     for name, run in runs:
         if name not in same:
-            header = ["Metric", "Before", "After", "Change", "Interval", "p", "Verdict"]
-            yield Section(name, [], header, [_metric_row(c) for c in run if c["verdict"] != "unchanged"])
+            yield Section(name, [], _HEADER, [_metric_row(c) for c in run if c["verdict"] != "unchanged"])
 
     title = "Responses that changed most"
     if diff["responses"] is None:
@@ -168,7 +198,5 @@ def _example(change: Result) -> list[str]:
     return [_names([change]), *(Quoted(change[key]) for key in ("post", "before", "after")), moved]
 
 
-def markdown_text(text: str) -> str:
-    if isinstance(text, Quoted):
-        return code_span(text)
-    return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", visible(text))
+def _cell(text: str) -> str:
+    return code_span(text) if isinstance(text, Quoted) else markdown_text(text)

@@ -1,15 +1,14 @@
-"""What the pipeline left behind, read for the systems that params.yaml names and no others."""
+"""The scores and tests that a report is made of, and the terms in which its tables state them."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from cueword.core.errors import CuewordError
-from cueword.core.files import read_json
 from cueword.evaluation.controls import PERSON
-from cueword.evaluation.reports import Description, read_descriptions, set_aside, shared_parts
-from cueword.evaluation.runs import Run
+from cueword.evaluation.reports import Description, set_aside, shared_parts
+from cueword.evaluation.runs import Run, beams_of, systems_of
+from cueword.report.about import About
 from cueword.report.settings import ReportSettings
 
 
@@ -21,16 +20,20 @@ class Scores:
     described: dict[str, Description]
     metrics: dict[str, Any]
     significance: dict[str, Any]
-    settings: ReportSettings = field(default_factory=ReportSettings)
+    about: About = field(default_factory=About)
     agreement: dict[str, Any] | None = None
 
     @property
+    def settings(self) -> ReportSettings:
+        return self.about.settings
+
+    @property
     def systems(self) -> list[str]:
-        return list(dict.fromkeys(run.system for run in self.runs))
+        return systems_of(self.runs)
 
     @property
     def beams(self) -> list[int]:
-        return sorted({run.width for run in self.runs if run.width})
+        return beams_of(self.runs)
 
     @property
     def baseline(self) -> str:
@@ -59,7 +62,40 @@ class Scores:
     @property
     def split(self) -> str:
         """The posts that were scored, in a word."""
-        return "validation" if self.significance["split"] == "valid" else "test"
+        return "validation" if self.significance.get("split") == "valid" else "test"
+
+    @property
+    def posts(self) -> str:
+        count = self.significance["posts"]
+        return f"{count:,} {self.split} post{'s' * (count > 1)}"
+
+    @property
+    def seeds(self) -> list[int]:
+        """The numbers of them that the trained systems have."""
+        return sorted({*self.significance.get("seeds", {}).values()} - {0})
+
+    @property
+    def level(self) -> str:
+        return f"{100 - 100 * self.significance['alpha']:g}%"
+
+    def intervals(self, metrics: Iterable[Description]) -> str:
+        """For a caption."""
+        seeds = (
+            "" if not self.seeds else " and of training seeds" if self.seeds[-1] > 1 else ", not the luck of training"
+        )
+        scaled = dict.fromkeys(re.sub(r" L\d+$", "", each.label) for each in metrics if each.style == "hundredfold")
+        units = f" Shown ×100: {', '.join(scaled)}." if scaled else ""
+        return f"On {self.posts}, with {self.level} intervals that cover the choice of posts{seeds}.{units}"
+
+    @property
+    def marks(self) -> str:
+        """Likewise."""
+        if self.too_small:
+            return "With so few posts, nothing is marked better or worse."
+        return (
+            f"✓ better and ✗ worse take p ≤ {self.significance['alpha']:g}, after Holm's correction within each "
+            "metric, and a difference whose interval excludes zero."
+        )
 
     @property
     def signature(self) -> dict[str, Any]:
@@ -77,26 +113,3 @@ class Scores:
         """Each metric's value, with its interval and its test where it has them."""
         values = {name: {"value": value} for name, value in self.metrics[run.system][run.beam].items()}
         return {**values, **self.significance["scores"][run.system][run.beam]}
-
-
-def read_results(folder: Path, runs: Collection[Run]) -> Scores:
-    metrics, signature, tests, agreement = (
-        read_json(folder / f"{name}.json") for name in ("metrics", "signature", "significance", "agreement")
-    )
-    described = read_descriptions(signature, str(folder / "signature.json"))
-    for run in runs:
-        if run.beam not in metrics.get(run.system, {}):
-            at = f" at beam {run.width}" if run.width else ""
-            raise CuewordError(f"{folder / 'metrics.json'} lacks {run.system}{at}; run `dvc repro`")
-    return Scores(list(runs), described, metrics, tests, agreement=agreement)
-
-
-def read_checks(folder: Path, names: Iterable[str]) -> dict[str, list[dict[str, Any]]]:
-    """The tables that each stage validated. Files are STAGE.json or STAGE-NAME.json, and dropped names linger."""
-    current = {"", *names}
-    stages: dict[str, list[dict[str, Any]]] = {}
-    for path in sorted(folder.glob("*.json")):
-        stage, _, name = path.stem.partition("-")
-        if name in current and (tables := read_json(path)):
-            stages.setdefault(stage, []).extend(tables)
-    return stages

@@ -1,85 +1,144 @@
-"""What the tests and the controls allow one to say, in plain words. No sentence here holds text of the corpus."""
+"""What the tests and the controls allow one to say, in plain words. No sentence here holds text of the corpus.
 
-from collections.abc import Iterable
+The opening sentences put `backticks` around a system's name, which may be a word such as best.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from cueword.evaluation.origins import DOUBTS
 from cueword.report.controls import why_unchecked
+from cueword.report.ranking import Ranking
 from cueword.report.results import Scores
-from cueword.report.scoreboard import Cell, Table, shown
+from cueword.report.scoreboard import Cell, Scoreboard, shown
 
 
 @dataclass(frozen=True)
 class Verdict:
-    conclusions: list[str]  # the one that matters most comes first
-    findings: dict[str, list[str]]  # for each system that differs from the baseline, how
+    answer: str
+    distance: str  # of the leader from a person and from the controls
+    established: list[str]
+    unsettled: list[str]
+    findings: dict[str, list[str]]  # for each system that differs from the baseline, how, on every headline metric
     cautions: list[str]
 
 
-def judge(headline: Table, scores: Scores) -> Verdict:
-    """It is led by the first metric of a response's quality that may decide. Variety alone ranks nothing."""
-    directed = [name for name, metric in headline.metrics.items() if metric.better != "neither"]
-    of_quality = [name for name in directed if headline.metrics[name].standing != "exempt"]
-    lead = next((name for name in of_quality or directed if name not in headline.aside), None)
+def judge(headline: Scoreboard, ranking: Ranking, scores: Scores) -> Verdict:
+    lead = ranking.name if ranking.decides else None
     findings = {system: found for system in scores.systems if (found := _findings(headline, scores, system, lead))}
-    cautions = [*_doubts(headline), *_standings(headline, scores)]
-    if len(scores.systems) == 1:
-        conclusion = "There is one system, so there is nothing to compare."
-    elif scores.too_small:
-        posts, enough = scores.significance["posts"], scores.settings.min_posts
-        conclusion = f"With {posts:,} post{'s' * (posts > 1)}, the {scores.split} set is too small to rank systems."
-        limit = f"Below {enough:,} posts (report.min_posts), no system is called better or worse."
+    cells = [*headline.cells(), *ranking.behind.values()]
+    doubts = dict.fromkeys(cell.doubt for cell in cells if cell.doubt)
+    cautions = [f"Some differences are not established, because {DOUBTS[doubt]}." for doubt in doubts]
+    cautions += _standings(headline, scores)
+    claims: list[tuple[bool, str]] = []
+    if scores.too_small:
+        limit = f"Below {scores.settings.min_posts:,} posts (report.min_posts), no system is called better or worse."
         findings, cautions = {}, [limit, *cautions]
-    elif lead is None:
-        lack = "puts a person's reply above the controls" if directed else "has a better direction"
-        conclusion = f"The systems cannot be ranked: no headline metric {lack}."
-    else:
-        conclusion, cautions = _conclusion(headline, scores, lead), [*cautions, *_resolution(headline, lead)]
-    return Verdict([conclusion, *([_distance(headline, scores, lead)] if lead else [])], findings, cautions)
+    elif lead:
+        claims = [*_against_baseline(ranking, scores), *_against_leader(ranking, scores)]
+        cautions += _resolution(headline, lead)
+    established, unsettled = ([claim for holds, claim in claims if holds == side] for side in (True, False))
+    distance = _distance(ranking, scores) if lead else ""
+    return Verdict(_answer(ranking, scores), distance, established, unsettled, findings, cautions)
 
 
-def _conclusion(headline: Table, scores: Scores, lead: str) -> str:
-    outcomes = {system: {cell.outcome for cell in headline.of(system, lead).values()} for system in scores.systems}
-    better, worse = ([name for name, found in outcomes.items() if side in found] for side in ("better", "worse"))
-    against = f"the baseline on {headline.metrics[lead].label}"
-    if not (better or worse):
-        unsettled = any(cell.doubt for cell in headline.cells(lead))
-        return f"No system {'is shown to differ' if unsettled else 'differs significantly'} from {against}."
+def _answer(ranking: Ranking, scores: Scores) -> str:
+    label, (leader, *rest) = ranking.metric.label, ranking.systems
+    if len(scores.systems) == 1:
+        return "There is one system, so there is nothing to compare."
+    if scores.too_small:
+        posts = scores.significance["posts"]
+        return f"With {posts:,} post{'s' * (posts > 1)}, the {scores.split} set is too small to rank systems."
+    if not ranking.decides:
+        lack = "has a better direction" if ranking.metric.better == "neither" else "puts a person above the controls"
+        return f"The systems cannot be ranked: no headline metric {lack}."
+    best = ranking.systems[leader].merit
+    if (control := _best_non_answer(ranking, scores)) and ranking.controls[control].merit >= best:
+        return f"No system scores better than a non-answer, `{control}`, on {label}."
+    if tied := [system for system in rest if ranking.systems[system].merit == best]:
+        return f"{_listed([leader, *tied])} tie for the best {label}."
+    if close := [system for system in rest if _outcome(ranking, system) != "worse"]:
+        return (
+            f"`{leader}` leads on {label}, but is not shown to be better than {_listed(close, 'or', 'other systems')}."
+        )
+    return f"`{leader}` is the best system on {label}."
 
-    def are(systems: list[str]) -> str:
-        return f"{systems[0]} is" if len(systems) == 1 else f"{len(systems)} systems are"
 
-    subject = are(better) if better else "No system is shown to be"
-    return f"{subject} better than {against}{f', and {are(worse)} worse' if worse else ''}."
-
-
-def _distance(headline: Table, scores: Scores, lead: str) -> str:
-    """Where the systems stand between the controls and the person."""
-    metric = headline.metrics[lead]
-    runs = [(cell, system, beam) for system in scores.systems for beam, cell in headline.of(system, lead).items()]
-    best, system, beam = max(runs, key=lambda run: run[0].merit)
-    controls = headline.controls_on(lead)
-    person = controls.pop(scores.person, None)
-    rivals = {"a person's reply": person} if person else {}
-    if controls:
-        name = max(controls, key=lambda name: controls[name].merit)
-        rivals[f"the best non-answer, {name}"] = controls[name]
+def _distance(ranking: Ranking, scores: Scores) -> str:
+    best = ranking.systems[ranking.leader]
+    rivals = {"a person's reply": ranking.controls[scores.person]} if scores.person in ranking.controls else {}
+    if control := _best_non_answer(ranking, scores):
+        rivals[f"the best non-answer, `{control}`"] = ranking.controls[control]
 
     def gap(other: Cell) -> str:
         size = best.value - other.value
-        return f"{shown(metric, abs(size))} {'above' if size > 0 else 'below'}" if size else "level with"
+        return f"{shown(best.metric, abs(size))} {'above' if size > 0 else 'below'}" if size else "level with"
 
-    # A name would be read as a win, which a tie is not, and which too few posts cannot show.
-    tied = any(other != system and (scores.too_small or cell.value == best.value) for cell, other, _ in runs)
-    who = "" if tied else f" ({system}{f' at beam {beam}' if beam else ''})"
-    end = "highest" if metric.better == "higher" else "lowest"
-    sentence = f"The {end} {metric.label} of a system is {best.show('value')}{who}"
+    leaders = [system for system, cell in ranking.systems.items() if cell.value == best.value]
+    who = f"{_listed(leaders)}{', perhaps by luck' * (scores.too_small and len(scores.systems) > 1)}"
+    end = "highest" if best.metric.better == "higher" else "lowest"
+    sentence = f"The {end} {best.metric.label} of a system{_at_beam(scores)} is {best.show('value')} ({who})"
     gaps = " and ".join(f"{gap(cell)} {name} ({cell.show('value')})" for name, cell in rivals.items())
     return f"{sentence}: {gaps}." if gaps else f"{sentence}."
 
 
-def _findings(headline: Table, scores: Scores, system: str, lead: str | None) -> list[str]:
+def _against_baseline(ranking: Ranking, scores: Scores) -> Iterator[tuple[bool, str]]:
+    """Claims, each with whether it is established."""
+    outcomes = {system: cell.outcome for system, cell in ranking.systems.items() if system != scores.baseline}
+    baseline = f"the baseline (`{scores.baseline}`){_at_beam(scores)}"
+    for outcome in ("better", "worse", None):
+        if names := [system for system, own in outcomes.items() if own == outcome]:
+            subject, one = _listed(names, most=6), len(names) == 1
+            if outcome:
+                yield True, f"{subject} {'is' if one else 'are'} {outcome} than {baseline}."
+            else:
+                yield False, f"Whether {subject} differ{'s' * one} from {baseline}."
+
+
+def _against_leader(ranking: Ranking, scores: Scores) -> Iterator[tuple[bool, str]]:
+    leader, *rest = ranking.systems
+    if {*rest} - {scores.baseline} and leader != scores.baseline:  # else the baseline's tests have said it
+        close = [system for system in rest if _outcome(ranking, system) != "worse"]
+        rivals = _listed(close, "or", "other systems") if close else "every other system"
+        yield not close, f"{'Whether ' * bool(close)}`{leader}` is better than {rivals}."
+    if non_answers := [name for name in ranking.controls if name != scores.person and name in ranking.behind]:
+        above, close = ([name for name in non_answers if _outcome(ranking, name) == side] for side in ("better", None))
+        if above:
+            yield True, f"`{leader}` is worse than a non-answer: {_listed(above)}."
+        elif close:
+            yield False, f"Whether `{leader}` is better than every non-answer: see {_listed(close)}."
+        else:
+            yield True, f"`{leader}` is better than every non-answer."
+    if scores.person in ranking.behind:
+        if outcome := _outcome(ranking, scores.person):
+            yield True, f"`{leader}` scores {'worse' if outcome == 'better' else 'better'} than a person's reply."
+        else:
+            yield False, f"Whether `{leader}` differs from a person's reply."
+
+
+def _at_beam(scores: Scores) -> str:
+    """Where a table may mark the same system otherwise at another beam."""
+    return f" at beam {scores.beams[-1]}" if scores.beams[1:] else ""
+
+
+def _outcome(ranking: Ranking, rival: str) -> str | None:
+    return ranking.behind[rival].outcome if rival in ranking.behind else None
+
+
+def _best_non_answer(ranking: Ranking, scores: Scores) -> str | None:
+    names = (name for name in ranking.controls if name != scores.person)
+    return max(names, key=lambda name: ranking.controls[name].merit, default=None)
+
+
+def _listed(names: Sequence[str], last: str = "and", noun: str = "systems", most: int = 4) -> str:
+    if len(names) > most:
+        return f"{len(names)} {noun}"
+    names = [f"`{name}`" for name in names]
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if names[1:] else names[0]
+
+
+def _findings(headline: Scoreboard, scores: Scores, system: str, lead: str | None) -> list[str]:
     findings = []
     for outcome in ("better", "worse", "different"):
         if found := "; ".join(_differences(headline, system, headline.metrics, outcome)):
@@ -99,7 +158,7 @@ def _findings(headline: Table, scores: Scores, system: str, lead: str | None) ->
     return findings + [f"Not established: {each}." for each in _differences(headline, system, [lead])]
 
 
-def _differences(headline: Table, system: str, metrics: Iterable[str], outcome: str | None = None) -> Iterable[str]:
+def _differences(headline: Scoreboard, system: str, metrics: Iterable[str], outcome: str = "") -> Iterable[str]:
     """Those with that outcome, or else those that the seeds leave in doubt."""
     for name in metrics:
         cells = headline.of(system, name).items()
@@ -108,12 +167,7 @@ def _differences(headline: Table, system: str, metrics: Iterable[str], outcome: 
             yield f"{headline.metrics[name].label} ({sizes})"
 
 
-def _doubts(headline: Table) -> list[str]:
-    doubts = dict.fromkeys(cell.doubt for cell in headline.cells() if cell.doubt)
-    return [f"Some differences are not established, because {DOUBTS[doubt]}." for doubt in doubts]
-
-
-def _standings(headline: Table, scores: Scores) -> list[str]:
+def _standings(headline: Scoreboard, scores: Scores) -> list[str]:
     cautions, names = [], scores.controls.get("names", {})
     unchecked: dict[tuple[str, bool], list[str]] = {}
     for name, metric in headline.metrics.items():
@@ -129,7 +183,7 @@ def _standings(headline: Table, scores: Scores) -> list[str]:
     return cautions
 
 
-def _resolution(headline: Table, lead: str) -> list[str]:
+def _resolution(headline: Scoreboard, lead: str) -> list[str]:
     metric = headline.metrics[lead]
     if not (tested := [cell.score for cell in headline.cells(lead) if cell.score.get("delta") and not cell.doubt]):
         return []

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from cueword.core.errors import CuewordError, note
+from cueword.core.errors import CuewordError
 from cueword.core.settings import Language
 from cueword.corpus.cleaning import CleanSettings, letters, prepare
 from cueword.corpus.dialogue import Example
@@ -78,20 +78,6 @@ def in_rows(posts: HeldOut, systems: Mapping[str, GivenResponses]) -> Answers:
         lines[name] = [where[each] for each in zip(given.places, given.texts, strict=True)]
     ids, contexts, said, references = ([column[place] for place, _ in rows] for column in vars(posts).values())
     return Answers(HeldOut(ids, contexts, said, references), outputs, lines)
-
-
-def note_doubts(posts: HeldOut, systems: Mapping[str, GivenResponses]) -> None:
-    if not any(posts.references):
-        note(
-            "the test file has no references, so there is no BLEU, chrF or BERTScore, and no person among the controls"
-        )
-    elif lacking := posts.references.count([]):
-        note(f"{lacking:,} of the posts have no reference: BLEU, chrF and BERTScore leave them out, and there is no "
-             "person among the controls")  # fmt: skip
-    for name, given in systems.items():
-        copies = sum(text in posts.references[place] for place, text in zip(given.places, given.texts, strict=True))
-        if 2 * copies > len(given.texts):
-            note(f"{copies:,} of {name}'s responses are references, so BLEU, chrF and BERTScore flatter it")
 
 
 def sample_of(texts: Iterable[str]) -> Sample:

@@ -15,13 +15,14 @@ from cueword.corpus.language import NAMES
 from cueword.evaluation.controls import control_names
 from cueword.evaluation.metric import Metric
 from cueword.evaluation.metrics.appropriateness import Appropriateness
-from cueword.evaluation.outcome import evaluate
+from cueword.evaluation.outcome import evaluate, response_scores
 from cueword.evaluation.ratings.agreement import agreement
 from cueword.evaluation.reports import signature_file
 from cueword.evaluation.runs import NO_BEAM, Run
 from cueword.evaluation.scores import ScoreStore
-from cueword.report.examples import first_cases
-from cueword.report.page import Report
+from cueword.report.contents import Report
+from cueword.report.page import to_page, to_summary
+from cueword.report.posts import browsable
 from cueword.report.results import Scores
 from cueword.scoring.folder import REPORTS, SCORER, Folder, to_tsv
 from cueword.scoring.inputs import Answers
@@ -90,16 +91,17 @@ def _carry_out(task: Task, folder: Folder | None) -> Result:
     answers = Answers(task.answers.test, store.controls.all.outputs, lines)
     each = _each_response(answers, metrics, store)
 
-    scores = Scores(list(evaluation.outputs), outcome.described, outcome.values, outcome.tests, agreement=agreed)
-    report = Report.of(evaluation, scores, task.settings.report)
+    scores = Scores(list(evaluation.outputs), outcome.described, outcome.values, outcome.tests, task.about, agreed)
+    report = Report(scores)
     values, tested = _without_beams(outcome.values), outcome.tests | {"scores": _without_beams(outcome.tests["scores"])}
     if folder:
         signature = signature_file(outcome.described, outcome.controls, outcome.origins) | {"language": task.language}
         stored = {"metrics": values, "significance": tested, "signature": signature, "agreement": agreed}
+        stored["about"] = task.about.stored()
         texts = {f"{name}.json": json.dumps(x, indent=2, ensure_ascii=False) + "\n" for name, x in stored.items() if x}
         texts |= {f"scores/{name}.tsv": _score_table(answers, name, own) for name, own in each.items()}
-        page = report.page(first_cases(evaluation, report.settings.examples), [])
-        folder.write(texts | {"summary.md": report.summary(), "index.html": page})
+        page = to_page(report, browsable(evaluation, response_scores(store, metrics), scores))
+        folder.write(texts | {"summary.md": to_summary(report), "index.html": page})
     return Result(values, tested, agreed, each, to_terminal(report))
 
 

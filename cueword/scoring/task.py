@@ -17,7 +17,8 @@ from cueword.evaluation.ratings.imported import read_ratings
 from cueword.evaluation.ratings.matching import Matched, match_ratings
 from cueword.evaluation.runs import Evaluation
 from cueword.evaluation.standing import POSTS_TO_LEAD_CLEARLY
-from cueword.scoring.inputs import Answers, Training, check_names, in_rows, note_doubts, read_systems, sample_of
+from cueword.report.about import About, notes_on
+from cueword.scoring.inputs import Answers, Training, check_names, in_rows, read_systems, sample_of
 from cueword.scoring.metrics import LEADING, choose_metrics, with_headline
 from cueword.scoring.settings import ScoreSettings
 from cueword.text.segmenter import SegmentSettings
@@ -47,6 +48,7 @@ class Task:
     training: Training | None
     scorer: Path | None
     rated: Matched | None
+    about: About
 
 
 def read_task(
@@ -69,7 +71,6 @@ def read_task(
     systems = read_systems(files.systems, posts)
     for name, found in systems.items():
         say(f"{name}: {found.describe()}")
-    note_doubts(test, systems)
 
     sample = sample_of([*test.posts, *test.all_references])
     language = _language(sample, language, files.scorer)
@@ -84,7 +85,11 @@ def read_task(
     answers = in_rows(test, systems)
     evaluation = Evaluation(scratch, "test", answers.test, answers.outputs, runtime=settings.runtime)
     rated = _ratings(files.ratings, settings, evaluation, posts) if files.ratings else None
-    return Task(answers, evaluation, language, metrics, settings, training, files.scorer, rated)
+    lines = {name: f"From the file {each.name}." for name, each in files.systems.items() if isinstance(each, Path)}
+    about = About(settings.report, ", ".join(path.name for path in files.test), lines, [*notes_on(evaluation)])
+    for each in about.notes:
+        note(each)
+    return Task(answers, evaluation, language, metrics, settings, training, files.scorer, rated, about)
 
 
 def say(message: str) -> None:

@@ -6,69 +6,69 @@ from textwrap import fill
 from rich.cells import cell_len
 
 from cueword.core.escaping import visible
-from cueword.evaluation.reports import Description
 from cueword.report.agreement import Question
-from cueword.report.page import Report
-from cueword.report.scoreboard import Cell, Table, tabulate
+from cueword.report.contents import Report
+from cueword.report.scoreboard import Cell, Scoreboard, scale, shown_p, tabulate
+from cueword.report.table import Table
 
 WIDTH = 100
 
 
 def to_terminal(report: Report) -> str:
     scores, headline, verdict = report.scores, report.headline, report.verdict
-    level = _level(report)
+    level = f"{scores.level} interval"
     tested = [f"vs {scores.baseline}", level, "p"] if len(scores.systems) > 1 else []
     blocks: list[list[str]] = []
-    for column, metric in enumerate(headline.metrics.values()):
-        title = metric.label + " ×100" * _is_scaled(metric)
+    for key, metric in headline.metrics.items():
         remark = {"failed": "fails the controls", "unchecked": "unchecked"}.get(metric.standing, "")
-        blocks += [[], [title, "score", level, *tested, remark]]
-        blocks += [[f"  {name}", *_parts(cell)] for name, row in _rows(headline) if (cell := row[column])]
+        blocks += [[], [metric.label + " ×100" * (scale(metric) > 1), "score", level, *tested, remark]]
+        blocks += [[f"  {name}", *_parts(row[key])] for name, row in _rows(headline) if key in row]
     parts = [_aligned(blocks[1:], left=(0, 6))]
     if (rest := tabulate(scores, [name for name in scores.described if name not in headline.metrics])).metrics:
         labels = [metric.label for metric in rest.metrics.values()]
         heads = [["", *(label.rpartition(" ")[side] for label in labels)] for side in (0, 2)]
-        heads.append(["", *("×100" * _is_scaled(metric) for metric in rest.metrics.values())])
-        values = [[name, *(cell.show("value") if cell else "–" for cell in row)] for name, row in _rows(rest)]
+        heads.append(["", *("×100" * (scale(metric) > 1) for metric in rest.metrics.values())])
+        rows = _rows(rest)
+        values = [
+            [name, *(row[key].show("value") if key in row else "–" for key in rest.metrics)] for name, row in rows
+        ]
         parts.append(_aligned([*filter(any, heads), *values]))
     parts += agreement_tables(report)
-    findings = [f"{system}: {' '.join(found)}" for system, found in verdict.findings.items()]
+    claims = {"Established": verdict.established, "Not established": verdict.unsettled} | verdict.findings
     cautions = [*verdict.cautions, *(["p is corrected for the number of systems."] if len(scores.systems) > 2 else [])]
-    said = [" ".join(verdict.conclusions), *findings, *cautions]
-    return "\n\n".join([*parts, "\n".join(fill(each, WIDTH, subsequent_indent="  ") for each in said)])
+    said = [f"{verdict.answer} {verdict.distance}", *(f"{of}: {' '.join(each)}" for of, each in claims.items() if each)]
+    lines = (fill(each.replace("`", ""), WIDTH, subsequent_indent="  ") for each in (*said, *cautions))
+    return "\n\n".join([*parts, "\n".join(lines)])
 
 
 def agreement_tables(report: Report) -> list[str]:
-    return [_agreement(question, _level(report)) for question in report.agreement]
+    return [_agreement(question, f"{report.scores.level} interval") for question in report.agreement]
 
 
-def _level(report: Report) -> str:
-    return f"{100 - 100 * report.scores.significance['alpha']:g}% interval"
-
-
-def _is_scaled(metric: Description) -> bool:
-    return metric.style in ("hundredfold", "percent")
-
-
-def _rows(table: Table) -> list[tuple[str, list[Cell | None]]]:
-    return [*table.rows[None].items(), *((f"{name} (control)", row) for name, row in table.controls.items())]
+def _rows(board: Scoreboard) -> list[tuple[str, dict[str, Cell]]]:
+    controls = [(f"{name} (control)", row) for name, row in board.controls.items()]
+    return [(run.system, row) for run, row in board.runs.items()] + controls
 
 
 def _parts(cell: Cell) -> list[str]:
-    found = [cell.show("value"), f"{cell.show('low')} to {cell.show('high')}" if "low" in cell.score else ""]
+    found = [cell.show("value"), cell.span().replace("–", " to ")]
     if "p_adjusted" in cell.score:
-        interval, p = f"{cell.show('delta_low')} to {cell.show('delta_high')}", cell.score["p_adjusted"]
-        test = ["", "not established"] if cell.doubt else ["<0.001" if p < 0.001 else f"{p:.3f}", cell.outcome or ""]
-        found += [cell.show("delta"), interval, *test]
+        test = ["", "not established"] if cell.p is None else [shown_p(cell.p), cell.outcome or ""]
+        found += [cell.show("delta"), cell.span("delta_"), *test]
     return found
 
 
 def _agreement(question: Question, level: str) -> str:
-    rows = [["", "Spearman", level, "Pearson", level]]
-    rows += [[f"  {row.label}", *row.spearman, *row.pearson] for row in question.correlations]
-    means = [["", "mean", level, "posts"], *([f"  {name}", *each] for name, each in question.systems.items())]
-    title = f"People on {visible(question.name)}: {question.basis}"
-    lines = [title, _aligned(means), _aligned(rows) if question.correlations else "", fill(question.remark, WIDTH)]
+    def aligned(table: Table, *head: str) -> str:
+        parts = [[part for each in row.entries for part in (each.text, each.interval) if part] for row in table.rows]
+        rows = [[f"  {row.name}", *own[: len(head)]] for row, own in zip(table.rows, parts, strict=True)]
+        return _aligned([["", *head], *rows]) if rows else ""
+
+    tables = (
+        aligned(question.means, "mean", level, "posts"),
+        aligned(question.correlations, "Spearman", level, "Pearson", level),
+    )
+    lines = [f"People on {visible(question.name)}: {question.basis}", *tables, fill(question.remark, WIDTH)]
     return "\n".join(filter(None, lines))
 
 

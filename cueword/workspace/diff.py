@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import chdir, closing
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 import typer
@@ -31,13 +31,14 @@ from cueword.workspace.repo import open_project
 from cueword.workspace.revision import Revision
 
 
-def print_diff(before: str, after: str, form: Literal["terminal", "md", "json"], responses: int) -> str:
+def print_diff(before: str, after: str, form: Literal["terminal", "markdown", "json"], responses: int) -> str:
     """Returns the gate's outcome."""
     result = diff(before, after, responses)
     if form == "terminal":
         print_terminal(result)
     else:
-        text = to_markdown(result) if form == "md" else json.dumps(result, indent=2, ensure_ascii=False, default=str)
+        as_json = partial(json.dumps, indent=2, ensure_ascii=False, default=str)
+        text = to_markdown(result) if form == "markdown" else as_json(result)
         typer.echo(text.encode("utf-8"))  # as bytes, so that a redirected file is UTF-8 on any system
     return str(result["gate"]["outcome"])
 

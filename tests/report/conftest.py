@@ -10,7 +10,10 @@ from ruamel.yaml import YAML
 
 from cueword.core.files import write_json
 from cueword.core.tables import write_table
+from cueword.corpus.cleaning import CleanSettings
+from cueword.evaluation.outcome import RUN, TEXT
 from cueword.evaluation.reports import Description, signature_file
+from cueword.systems.bundle import write_manifest
 from cueword.workspace.metrics import metrics_in_use
 from stages import report
 from tests.evaluation.synthetic import QUICK
@@ -43,6 +46,7 @@ PLANTED = {
     ("s2sa_pmi", "bleu"): -2.5,
     ("dvs2s", "bleu"): 1.5,  # significant only before correction
 }
+COST = {"flops": 123_456_789, "activations": 999_900}
 SPANS, IDS = ["我", "没", "带", "伞", "了"], [5, 11, 8, 7, 2]
 CUES = {"cwdsv": [11, 11, 8, 7, 2, 0], "s2sa_pmi": [7] * 6}
 
@@ -60,7 +64,7 @@ def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下
     params |= {"scored_split": "test", "metrics": ["bertscore", *QUICK]}
     YAML().dump(params, folder / "params.yaml")
 
-    post_ids = [f"{number * 7919 % 1009:016x}" for number in range(posts)]
+    post_ids = [f"{number * 7919 % 10007:016x}" for number in range(posts)]
     pairs = [
         {"post_id": post_id, "post": f"{text}{number}", "response": f"{reply}{text}"}
         for number, post_id in enumerate(post_ids)
@@ -73,7 +77,7 @@ def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下
     for place, (name, model) in enumerate(MODELS.items()):
         write_json(data / "weights" / name / "history.json", history(model["method"], place))
 
-    exact = []
+    exact, scored = [], []
     for place, (system, (model, helper)) in enumerate(systems.items(), 1):
         kind = model and MODELS[model]["method"]
         if model == helper and kind in ("s2sa", "cwdsv"):
@@ -83,9 +87,21 @@ def write_run(folder, systems=SYSTEMS, beams=(5, 10), posts=400, text="外面下
         for beam in beams:
             table = responses(post_ids, kind, text)
             write_table(data / f"responses/{system}/beam{beam}.parquet", table if model else table.select([0, 1]))
+            scored += [
+                {RUN: f"{system}-beam{beam}", TEXT: said, "bertscore_l9": planted_score(row, place, beam)}
+                | {"echo_rate": float(row == 7)}
+                for row, said in enumerate(table["response"].to_pylist())
+            ]
+        write_manifest(data / "models" / system, "plugins.a:B", CleanSettings(), {}, False, f"What {system} is.")
         checked = [{"table": f"{system}-beam{beam}", "rows": posts, "checks": ["no UNK"]} for beam in beams]
         write_json(data / f"checks/decode-{system}.json", checked)
+    write_table(data / "response_scores.parquet", pa.Table.from_pylist(scored))
     write_scores(folder / "reports", list(systems), exact, beams, posts)
+
+
+def planted_score(row, place, beam):
+    """Of one response. `place` is its system's, from 1."""
+    return (row * 7919 * place + 1000 * beam + 123) % 10007 / 10007
 
 
 def cleaning(posts):
@@ -162,7 +178,7 @@ def write_scores(folder, systems, exact, beams, posts):
             found = {metric: score(system, metric) for metric in LEVELS if metric != "perplexity" or system in exact}
             scores.setdefault(system, {})[key] = found
             values = {metric: each["value"] for metric, each in found.items()}
-            metrics.setdefault(system, {})[key] = values | {"flops": 123_456_789, "activations": 999_900}
+            metrics.setdefault(system, {})[key] = values | ({} if system == "mine" else COST)
     tests = {"baseline": systems[0], "posts": posts, "split": "test", "alpha": 0.05, "correction": "Holm, over all"}
     write_json(folder / "metrics.json", metrics)
     write_json(folder / "agreement.json", {"questions": {}, "unmatched": []})

@@ -27,13 +27,13 @@ def section(folder):
 
 
 def cells(table):
-    return [[" ".join(cell.itertext()).split() for cell in row] for row in table.iter("tr")]
+    return [[cell.text_content().split() for cell in row] for row in table.iter("tr")]
 
 
 @pytest.fixture(scope="module")
 def rated(made_up_run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("rated")
-    made_up_run(folder, systems={name: (name, name) for name in RATERS})
+    made_up_run(folder, systems=dict.fromkeys(RATERS, (None, None)))
     metrics, tests = (read_json(folder / f"reports/{name}.json") for name in ("metrics", "significance"))
     for system, score in SCORES.items():
         metrics[system]["beam10"]["ssa"], tests["scores"][system]["beam10"]["ssa"] = score["value"], score
@@ -54,10 +54,10 @@ def test_without_ratings_it_says_so_and_shows_no_number(usual):
 
 
 def test_the_page_has_scores_what_they_rest_on_and_what_was_not_counted(rated):
-    assert [" | ".join(map(" ".join, row)) for row in cells(section(rated))] == [
+    assert [" | ".join(map(" ".join, row)) for row in cells(section(rated).find(".//table"))] == [
         "System | SSA | κ, sensibleness | Responses rated | Raters per response",
         "s2sa | 0.50 0.40–0.60 | −0.25 | 100 of 100 | 2.0",
-        "dvs2s | 0.70 ✓ 0.60–0.80 | – | 95 of 100 | 1.0",
+        "dvs2s | 0.70✓ 0.60–0.80 | – | 95 of 100 | 1.0",
         "s2sa_pmi | – | – | 40 of 100 | 1.0",
         "cwdsv_base | – | – | 0 of 100 | –",
     ]
@@ -68,4 +68,4 @@ def test_the_page_has_scores_what_they_rest_on_and_what_was_not_counted(rated):
 def test_the_summary_has_the_same_scores(rated):
     markdown = (rated / "reports/summary.md").read_text(encoding="utf-8")
     table = html.fromstring(MarkdownIt().enable("table").render(markdown)).findall(".//table")[-1]
-    assert cells(table)[2] == [["dvs2s"], ["0.70", "(0.60–0.80)", "✓"], ["–"], ["95"]]
+    assert cells(table)[2] == [["dvs2s"], ["0.70", "(0.60–0.80)", "✓"], ["–"], ["95", "of", "100"], ["1.0"]]

@@ -118,7 +118,7 @@ def test_text_stays_text_in_the_tables_and_the_page():
     found = [row["response"] for row in rows("out/scores/odd.tsv")]
     assert found[:7] == [" =1+1", '"quoted', "<script>alert(1)</script>", "tab and line", "red", "", " @cmd"]
     assert len({line.count("\t") for line in Path("out/scores/odd.tsv").read_text("utf-8").splitlines()}) == 1
-    assert "<script" not in (page := Path("out/index.html").read_text("utf-8")) and "&lt;script&gt;alert" in page
+    assert "<script>" not in (page := Path("out/index.html").read_text("utf-8")) and r"\u003cscript\u003ealert" in page
 
 
 def test_ratings_give_each_metrics_correlation_everywhere_and_strays_are_named():

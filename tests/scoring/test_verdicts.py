@@ -34,7 +34,7 @@ def score(systems=SYSTEMS, metrics=("chrf",), context=lambda number: [], posts=1
 
 
 def test_a_hundred_posts_tell_a_plainly_better_file_apart():
-    assert "apt is better than the baseline on chrF" in score()[1]
+    assert "apt is the best system on chrF" in score()[1]
     assert "| System | chrF |\n|:--|:--|\n| `dull` |" in Path("out/summary.md").read_text(encoding="utf-8")
     assert "too small to rank" in (said := score(posts=99)[1]) and "report.min_posts" in said
 
@@ -50,7 +50,7 @@ def test_dialogues_that_open_with_one_greeting_are_still_many(greeting):
 @pytest.mark.parametrize("dialogues", [1, 4, 9])
 def test_too_few_dialogues_neither_fail_a_metric_nor_pass_it_and_give_no_p_value(dialogues):
     said = score(context=lambda number: [f"It is {number % dialogues}.", "So", "Go on.", "Well"])[1]
-    assert "p unchecked" in said and "not established echo (control)" in said and "better" not in said
+    assert "p unchecked" in said and "not established echo (control)" in said and "Established" not in said
 
 
 def test_a_metric_with_no_better_direction_shows_its_difference_and_ranks_nothing():
@@ -65,11 +65,12 @@ def test_a_gain_in_variety_alone_is_not_left_to_read_as_a_win():
 
 def test_equal_files_have_no_leader():
     said = score({"one": SYSTEMS["apt"], "two": SYSTEMS["apt"]})[1]
-    assert "No system differs" in said and "(one)" not in said and "±" not in said
+    assert "one and two tie" in said and "±" not in said
 
 
 def test_a_system_that_says_nothing_is_scored_and_is_worse():
     lines("blank.txt", [""] * 100)
     result, said = score({"apt": SYSTEMS["apt"], "file": "blank.txt", "list": [""] * 100})
-    assert "2 systems are worse" in said and result.metrics["file"] == result.metrics["list"] == {"chrf": 0.0}
+    assert "file and list are worse" in said and result.metrics["file"] == result.metrics["list"] == {"chrf": 0.0}
     assert len(rows("out/scores/file.tsv")) == 100
+    assert "100 of file&#39;s 100 responses are blank" in Path("out/index.html").read_text(encoding="utf-8")

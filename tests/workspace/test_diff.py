@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from cueword.cli.main import app
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json, write_text
+from cueword.report.diff import to_markdown
 from tests.evaluation.synthetic import DULL, WORDS, write_params
 from tests.tiny_project import editing_params
 
@@ -168,6 +169,25 @@ def test_corpus_text_stays_text_and_can_be_left_out(history):
     assert {child.type for child in inline} == {"text", "code_inline"}
     assert [child.content for child in inline].count("".join(DULL) + spelt) == 5
     assert run(history, "good", "worse", "--json", "--responses", "0").stdout.isascii()
+
+
+def test_the_comment_leads_with_the_gate_and_quotes_no_text_unless_asked(history):
+    comment = run(history, "good", "worse", "--format", "markdown").stdout
+    in_sight = comment.partition("<details>")[0]
+    assert in_sight.startswith("## ❌ Gate: failed") and "| `cwdsv beam5` | distinct_2 |" in in_sight
+    assert "mean_length" not in in_sight and "| mean_length |" in comment and "systems.cwdsv.quality" in comment
+    assert not any(word in comment for word in [*WORDS, *DULL])
+    assert "".join(DULL) in run(history, "good", "worse", "--format=markdown", "--responses=1").stdout
+    assert run(history, "--format=json", "--md").exit_code == 2
+
+
+def test_the_comment_on_hundreds_of_systems_fits_a_pull_request(history):
+    diff = as_json(history, "good", "worse")
+    diff["metrics"] = [change | {"system": f"s{number}"} for number in range(300) for change in diff["metrics"]]
+    diff["gate"]["reasons"] *= 300
+    comment = to_markdown(diff)
+    assert len(comment) < 65_536 and comment.startswith("## ❌") and comment.endswith("to see it.")
+    assert comment.count("<details>") == comment.count("</details>")
 
 
 def test_git_holds_no_word_of_the_corpus(history):

@@ -1,0 +1,41 @@
+"""Whether the system that scores highest is really ahead of each other system, and of each control."""
+
+from collections.abc import Mapping
+
+from cueword.evaluation.estimators import Estimator
+from cueword.evaluation.origins import Origin
+from cueword.evaluation.reports import Description
+from cueword.evaluation.runs import Run, nearest, systems_of
+from cueword.evaluation.significance import Result, Seeds, SignificanceSettings, correct, seeded_test
+
+
+def find_leads(
+    runs: Mapping[Run, Mapping[str, Estimator]],
+    origins: Mapping[Run, Origin],
+    metrics: Mapping[str, Description],
+    tests: Result,
+    settings: SignificanceSettings,
+) -> dict[str, Result]:
+    """For each metric, the leader, and each rival's score less the leader's.
+
+    Every system stands at its widest beam, since to take its best would be to tune it on the test set.
+    """
+    beams = {system: nearest(runs, system, None).beam for system in systems_of(runs)}
+    draws, leads = settings.draws(tests["posts"]), {}
+    for name, metric in metrics.items():
+        seeds: dict[str, Seeds] = {}
+        for run, own in runs.items():
+            if run.beam == beams[run.system] and name in own:
+                seeds[run.system] = {**seeds.get(run.system, {}), origins.get(run, Origin()): own[name]}
+        values = {each: tests["scores"][each][beams[each]][name]["value"] for each in seeds if each in tests["scores"]}
+        if values:
+            leader = (max if metric.better == "higher" else min)(values, key=values.__getitem__)
+            ahead, signature = seeds.pop(leader), metric.signature_of(leader)
+            rivals = {
+                rival: test
+                for rival, own in seeds.items()
+                if metric.signature_of(rival) == signature and (test := seeded_test(ahead, own, draws, settings.alpha))
+            }
+            leads[name] = {"leader": leader, "rivals": rivals}
+    correct((name, test) for name, lead in leads.items() for test in lead["rivals"].values())
+    return leads

@@ -1,0 +1,72 @@
+"""The systems in order on the one metric that leads the report, each at its widest beam."""
+
+from dataclasses import dataclass, replace
+
+from cueword.evaluation.reports import Description
+from cueword.evaluation.runs import nearest
+from cueword.report.controls import control_lines
+from cueword.report.results import Scores
+from cueword.report.scoreboard import Cell, Scoreboard, column_of, legend_of, scale
+from cueword.report.table import Column, Entry, Row, Table
+
+
+@dataclass(frozen=True)
+class Ranking:
+    name: str
+    metric: Description
+    decides: bool  # if not, no headline metric may rank systems, and they are in no order
+    systems: dict[str, Cell]  # the best first
+    controls: dict[str, Cell]
+    behind: dict[str, Cell]  # each of the others less the leader, where that was tested
+
+    @property
+    def leader(self) -> str:
+        return next(iter(self.systems))
+
+
+def rank(headline: Scoreboard, scores: Scores) -> Ranking:
+    """By the first metric of a response's quality that may decide. Variety alone ranks nothing."""
+    directed = [name for name, metric in headline.metrics.items() if metric.better != "neither"]
+    of_quality = [name for name in directed if headline.metrics[name].standing != "exempt"]
+    lead = next((name for name in of_quality or directed if name not in headline.aside), None)
+    name = lead or next(iter(headline.metrics))
+    # People's ratings may be of a narrower beam alone.
+    systems = {system: [*own.values()][-1] for system in scores.systems if (own := headline.of(system, name))}
+    if lead:
+        systems = dict(sorted(systems.items(), key=lambda each: -each[1].merit))
+    behind = _behind(systems, scores) if lead else {}
+    return Ranking(name, headline.metrics[name], bool(lead), systems, headline.controls_on(name), behind)
+
+
+def _behind(systems: dict[str, Cell], scores: Scores) -> dict[str, Cell]:
+    """A pair with the baseline has been tested already, and must not get two verdicts."""
+    leader, first = next(iter(systems.items()))
+    lead = scores.significance.get("leads", {}).get(first.name, {})
+    tests = lead["rivals"] if lead.get("leader") == leader else {}
+    behind = {rival: replace(first, score=test) for rival, test in tests.items()}
+    if leader == scores.baseline:
+        return behind | {system: cell for system, cell in systems.items() if "delta" in cell.score}
+    return behind | ({scores.baseline: first.mirrored()} if "delta" in first.score else {})
+
+
+def ranking_table(ranking: Ranking, scores: Scores) -> Table:
+    metric, person, lines = ranking.metric, ranking.controls.get(scores.person), control_lines(scores)
+    columns = [column_of(ranking.name, metric, person and scale(metric) * person.value)]
+    others = {"baseline": (scores.baseline, ranking.systems)}
+    if ranking.leader == scores.baseline:
+        others["baseline"] = scores.baseline, ranking.systems | ranking.behind
+    else:
+        others["leader"] = ranking.leader, ranking.behind
+    others = {key: each for key, each in others.items() if any("delta" in cell.score for cell in each[1].values())}
+    columns += [Column(f"against_{key}", f"Against {name}", f"the {key}") for key, (name, _) in others.items()]
+
+    rows, every = [], [*ranking.systems.items(), *ranking.controls.items()]
+    for name, cell in sorted(every, key=lambda each: -each[1].merit) if ranking.decides else every:
+        entries = [cell.as_bar()]
+        entries += [cells[name].as_difference() if name in cells else Entry() for _, cells in others.values()]
+        beam = None if name in lines else nearest(scores.runs, name, None).width
+        rows.append(Row(name, entries, beam, name in lines, lines.get(name) or scores.about.systems.get(name, "")))
+    widest = f"A system that searches is at beam {scores.beams[-1]}." if scores.beams else ""
+    caption = " ".join(filter(None, [widest, scores.intervals([metric]), scores.marks if others else ""]))
+    title = f"Systems and controls by {metric.label}" if ranking.controls else f"Systems by {metric.label}"
+    return Table("ranking", title, "System", columns, rows, caption, legend_of([metric]))

@@ -64,9 +64,8 @@ def decode(name: str, place: int, bundle: Bundle, draft: Path) -> Path:
     with executor(runtime, cls.one_process or on_gpu(bundle, runtime)) as execute:
         for beam in beams if has_beams else [None]:
             stem = f"beam{beam}" if beam else "no_beam"
-            write_table(
-                draft / f"{stem}.parquet", decode_posts(source, held_out, words, beam, finished / stem, execute)
-            )
+            rows = decode_posts(source, held_out, words, beam, finished / stem, execute, slow=cls.batch_size == 1)
+            write_table(draft / f"{stem}.parquet", rows)
 
     measures: dict[str, object] = dict.fromkeys(MEASURES)
     if bundle.has(MODEL):

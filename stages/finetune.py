@@ -37,7 +37,8 @@ def finetune(name: str, entry: FinetunedEntry, draft: Path) -> None:
     settings, runtime = validate(entry.settings, FinetuningSettings, where), load("runtime", RuntimeSettings)
     base = model_files(settings.model, settings.revision, where)[CONFIG].parent
     data = [sha256(split_file(DATA / "pairs", split)) for split in ("train", "valid")]
-    setting = fingerprint(asdict(settings), local_checksums(settings.model), data, stamp(*entry.code))
+    code = stamp("stages.finetune", *entry.libraries)
+    setting = fingerprint(asdict(settings), local_checksums(settings.model), data, code)
     for place, seed in enumerate(entry.seeds):
         (folder := seed_folder(draft, seed if place else None)).mkdir(parents=True, exist_ok=True)
         with training_lock(checkpoints := DATA / "resume/finetune" / f"{name}.seed{seed}"):

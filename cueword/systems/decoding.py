@@ -20,6 +20,7 @@ from cueword.systems.loading import open_system
 from cueword.systems.responses import filled_columns, response_rows
 
 SHARD_POSTS = 100
+SLOW_SHARD_POSTS = 5  # for a system that answers one post at a time, so that its progress shows and is kept
 
 Words = Mapping[str, Sequence[str]]  # of texts that the bundle's segmenter has cut already
 
@@ -58,12 +59,18 @@ class _Shard(NamedTuple):
 
 
 def decode_posts(
-    source: SystemSource, held_out: HeldOut, words: Words, beam: int | None, finished: Path, execute: Executor
+    source: SystemSource,
+    held_out: HeldOut,
+    words: Words,
+    beam: int | None,
+    finished: Path,
+    execute: Executor,
+    slow: bool = False,
 ) -> pa.Table:
     """One row for each post. Shards already in `finished` are not decoded again."""
-    total = len(held_out.ids)
-    paths = {finished / f"{start}.parquet": start for start in range(0, total, SHARD_POSTS)}
-    missing = {path: _shard(held_out, words, start) for path, start in paths.items() if not path.exists()}
+    total, size = len(held_out.ids), SLOW_SHARD_POSTS if slow else SHARD_POSTS
+    paths = {finished / f"{start}.parquet": start for start in range(0, total, size)}
+    missing = {path: _shard(held_out, words, start, size) for path, start in paths.items() if not path.exists()}
     tables = execute(partial(_decode, source, beam), list(missing.values()))
     done = total - sum(len(shard.ids) for shard in missing.values())
     with tqdm(desc=f"beam {beam}" if beam else "responding", total=total, initial=done, unit=" posts") as bar:
@@ -74,8 +81,8 @@ def decode_posts(
     return filled_columns(pa.concat_tables(map(read_table, paths)))
 
 
-def _shard(held_out: HeldOut, words: Words, start: int) -> _Shard:
-    rows = slice(start, start + SHARD_POSTS)
+def _shard(held_out: HeldOut, words: Words, start: int, size: int) -> _Shard:
+    rows = slice(start, start + size)
     ids, posts, contexts = held_out.ids[rows], held_out.posts[rows], held_out.contexts[rows]
     texts = {*posts}.union(*contexts)
     return _Shard(ids, posts, contexts, {text: words[text] for text in texts if text in words})

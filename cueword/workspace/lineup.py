@@ -30,8 +30,9 @@ class FinetunedEntry:
     settings: dict[str, Any]
 
     @property
-    def code(self) -> list[str]:
-        return ["stages.finetune", *(["peft"] if self.settings.get("lora_rank") else [])]
+    def libraries(self) -> list[str]:
+        """Those that it needs and no import statement names."""
+        return ["peft"] if self.settings.get("lora_rank") else []
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ class Lineup:
             kept = modernised(read_json(file))
             models.append(METHODS.address(kept["method"], str(file)))
             models.append(BACKBONES.address(kept["settings"].get("backbone", "recurrent"), str(file)))
+        models += self.finetuned[system.finetuned].libraries if system.finetuned else []
         return [SYSTEMS.address(system.type, f"systems.{name}.type"), *models]
 
 

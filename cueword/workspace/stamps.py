@@ -56,7 +56,8 @@ def stage_stamp(name: str, lineup: Lineup | None = None) -> dict[str, Any]:
             if key not in lineup.used_finetuned:
                 return {"used": False}
             entry = lineup.finetuned[key]  # its seeds may be those of `training`, of which it reads nothing else
-            return stamp(*entry.code) | {"seeds": entry.seeds, "model": local_checksums(entry.settings.get("model"))}
+            files = local_checksums(entry.settings.get("model"))
+            return stamp(module, *entry.libraries) | {"seeds": entry.seeds, "model": files}
         case "bundle" if key in lineup.systems and lineup.systems[key].type == "pretrained":
             files = local_checksums(lineup.systems[key].settings.get("model"))
             return stamp(module, *lineup.system_code(key)) | {"model": files}

@@ -6,11 +6,14 @@ import cueword
 from cueword.core.files import read_json
 from cueword.core.tables import read_table
 from cueword.corpus.held_out import read_held_out
+from cueword.evaluation.metrics.internals import Cost
+from cueword.workspace.metrics import read_runs
 from tests.tiny_project import editing_params, run_stage
 
 
 def decoded():
-    return read_table(Path("data/responses/cwdsv_base/beam3.parquet"))["response"].to_pylist()
+    (path,) = Path("data/responses/cwdsv_base").glob("*.parquet")
+    return read_table(path)["response"].to_pylist()
 
 
 @pytest.mark.parametrize(
@@ -28,6 +31,16 @@ def test_choices_in_params_reach_the_pipelines_responses(project, choices):
         run_stage(project, f"python -m stages.{stage}")
     assert decoded() == expected != before
     assert before[0][0] not in "".join(decoded())
+
+
+def test_a_system_that_samples_is_run_once_and_still_has_a_cost(project):
+    with editing_params() as params:
+        params["systems"] = {"cwdsv_base": {"model": "cwdsv_base", "sampling": True, "beam": 2}}
+        params["beams"] = [3, 4]
+    for stage in ("bundle cwdsv_base", "decode cwdsv_base"):
+        run_stage(project, f"python -m stages.{stage}")
+    (run,) = (evaluation := read_runs()).outputs
+    assert run.beam == "no_beam" and Cost.family()[0].told(evaluation, run) > 0
     assert read_json(Path("data/responses/cwdsv_base/measures.json"))["cost"][0]["flops"] > 0
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from cueword.core.errors import CuewordError, DownloadError
 from cueword.core.files import fingerprint, read_json, sha256, write_json
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read once, when huggingface_hub is imported
+os.environ.setdefault("USE_HUB_KERNELS", "NO")  # some designs would fetch compiled code
 
 CONFIG, INDEX = "config.json", "model.safetensors.index.json"
 _WEIGHTS = "model*.safetensors"
@@ -70,7 +72,8 @@ def require_only_data(folder: Path, where: str) -> None:
         raise CuewordError(f"{where}: the model names weights that are not {_WEIGHTS}, and no other kind is opened")
     if (folder / "adapter_config.json").exists():
         raise CuewordError(f"{where}: the model is an adapter for another. Merge the two, and name that folder")
-    if re.search(r'implementation\w*": (\{[^}]*|"[^"]*)/', json.dumps(config)):
+    quantised = "quantization_config" in config and find_spec("kernels")
+    if quantised or re.search(r'implementation\w*": (\{[^}]*|"[^"]*)/', json.dumps(config)):
         raise CuewordError(f"{where}: the model's {CONFIG} asks for kernels from the Hub, and no remote code is run")
 
 

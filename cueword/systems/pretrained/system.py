@@ -25,7 +25,7 @@ class PretrainedSettings(ModelSettings, DrawSettings):
     beam: int = bounded(1, ge=1, le=100)
     min_length: int = bounded(1, ge=1)
     max_length: int = bounded(64, ge=2, le=4096)
-    block_ngram: int = bounded(0, ge=0)
+    block_ngram: int = bounded(3, ge=0)
     top_k: int = bounded(0, ge=0)
     precision: Literal["float32", "bf16"] = "float32"
 

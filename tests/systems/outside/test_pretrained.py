@@ -24,6 +24,7 @@ from cueword.systems.pretrained.prompts import Prompter
 from cueword.systems.pretrained.settings import ModelSettings
 from cueword.workspace.stamps import stage_stamp, stage_stamps
 from tests.systems.outside.tiny_models import bundle, check, declare, run_stages
+from tests.tiny_project import corpus_text
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -36,7 +37,7 @@ SOURCES = {
 
 
 def load(folder, **keys):
-    return cueword.load(bundle(type="pretrained", model=folder, **{"max_length": 8} | keys), "cpu")
+    return cueword.load(bundle(type="pretrained", model=folder, **{"max_length": 8, "block_ngram": 0} | keys), "cpu")
 
 
 def next_logits(folder, text, said=()):
@@ -119,6 +120,15 @@ def test_a_bundle_answers_anywhere_in_generate_chat_and_serve(tiny_models, tmp_p
     with TestClient(make_app({"moved": system}, 10, ["*"])) as client:
         answers = client.post("/respond", json={"posts": POSTS[1:2], "contexts": [[POSTS[0], first]]}).json()
     assert answers["responses"]["moved"][0]["response"] == second.response
+
+
+def test_a_response_may_repeat_its_post_but_not_itself(tiny_models):
+    system = load(tiny_models["gpt2"], max_length=30)
+    (free,), (blocked,) = (system.respond(["hello"], block_ngram=size) for size in (0, 1))
+    free, blocked = (each.response.replace(" ", "") for each in (free, blocked))  # a tab becomes a space
+    assert len(set(free)) < len(free) and len(set(blocked)) == len(blocked)
+    letters = "".join(sorted(set(corpus_text()) - set("\t\n")))
+    assert set(system.respond([letters], block_ngram=1)[0].response) & set(letters[-20:])
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,8 @@ def test_a_model_answers_alike_behind_a_server_and_in_a_bundle(workspace, tiny_m
     model = shutil.copytree(tiny_models["chat"], Path("model").resolve())
     (model / "generation_config.json").unlink()
     posts, contexts = ["我在山买茶", "hello", "hello"], [[], ["早"], ["早", "你也要鱼吗？"]]
-    expected = cueword.load(bundle(type="pretrained", model=str(model), max_length=6)).respond(posts, contexts=contexts)
+    here = cueword.load(bundle(type="pretrained", model=str(model), max_length=6, block_ngram=0))
+    expected = here.respond(posts, contexts=contexts)
     with serving(model) as url:
         folder = bundle(type="endpoint", url=url, model=str(model), prompt="", options={"max_tokens": 6})
         check()

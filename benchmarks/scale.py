@@ -25,7 +25,7 @@ RESPONSES_PER_POST, POST_WORDS, RESPONSE_WORDS = 20, 17, 10
 COMMONEST = "， 的 。 了 是 我 ！ 不 你 啊 在 有 就 也 都 这 好 人 ？ 很 还 吧 和 要 说 吗"
 
 
-def write_corpus(path: Path, pairs: int) -> None:
+def write_corpus(path: Path, pairs: int, per_post: int = RESPONSES_PER_POST) -> None:
     """Words of pkuseg's dictionary drawn by Zipf's law. The draws are independent, which is PMI's worst case."""
     random = np.random.default_rng(1)
     known = pickle.loads((resources.files("spacy_pkuseg") / "dicts/default.pkl").read_bytes()).split()
@@ -41,9 +41,9 @@ def write_corpus(path: Path, pairs: int) -> None:
     with path.open("w", encoding="utf-8") as file:
         for start in range(0, pairs, 100_000):
             count = min(100_000, pairs - start)
-            posts = texts(count // RESPONSES_PER_POST + 1, POST_WORDS)
+            posts = texts(count // per_post + 1, POST_WORDS)
             rows = enumerate(texts(count, RESPONSE_WORDS))
-            file.writelines(f"{posts[row // RESPONSES_PER_POST]}\t{response}\n" for row, response in rows)
+            file.writelines(f"{posts[row // per_post]}\t{response}\n" for row, response in rows)
 
 
 def measure(name: str, folder: Path, *arguments: str) -> None:

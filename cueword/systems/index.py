@@ -101,7 +101,7 @@ def write_index(pairs: Path, bundle: Path, ids: pa.Array | None = None) -> None:
     path, folder = split_file(pairs, "train"), bundle / INDEX
     links, texts = Links.read(path), read_column(path, "text").cast(pa.large_string()).combine_chunks()
     responses = texts[links.first_response :]
-    examples = np.flatnonzero(~_held_out(pairs, texts.take(links.posts), responses))
+    examples = np.flatnonzero(~_held_out(pairs, links, texts))
     if not len(examples):
         raise CuewordError("there is nothing to retrieve: every training pair is a validation or a test pair too")
 
@@ -122,14 +122,18 @@ def write_index(pairs: Path, bundle: Path, ids: pa.Array | None = None) -> None:
     write_text(bundle / "NOTICE.txt", _NOTICE)
 
 
-def _held_out(pairs: Path, posts: pa.Array, responses: pa.Array) -> NDArray[np.bool_]:
+def _held_out(pairs: Path, links: Links, texts: pa.Array) -> NDArray[np.bool_]:
     """Which training pairs are held out too, whatever their contexts. Ready-made splits may overlap."""
     replies = defaultdict(set)
     for held_out in (read_held_out(pairs, split) for split in ("valid", "test")):
         for post, references in zip(held_out.posts, held_out.references, strict=True):
             replies[text_key(post)].update(map(text_key, references))
-    keys = enumerate(map(text_key, _listed(posts)))
-    return np.fromiter((key in replies and text_key(responses[row].as_py()) in replies[key] for row, key in keys), bool)
+    keys = enumerate(map(text_key, _listed(texts[: links.first_response])))
+    barred = {row: replies[key] for row, key in keys if key in replies}
+    found = np.isin(links.posts, [*barred])
+    for example in np.flatnonzero(found):
+        found[example] = text_key(texts[links.first_response + example].as_py()) in barred[links.posts[example]]
+    return found
 
 
 def _highest(values: NDArray[np.float32], count: int) -> Numbers:

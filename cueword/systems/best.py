@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -15,26 +16,31 @@ from cueword.search.pausing import pausing
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
 from cueword.systems.bundle import Bundle
-from cueword.systems.index import CONTEXT_TURNS, Index, terms, write_index
+from cueword.systems.index import CONTEXT_TURNS, Index, write_index
 from cueword.systems.system import Request, Response
 from cueword.systems.trained import TrainedSystem
 from cueword.text.ids import read_ids
 from cueword.text.vocabulary import UNK
 
-_REPLIES_PER_POST = 4
+_POSTS_PER_CANDIDATE, _REPLIES_PER_POST = 4, 4  # that are looked through for the shortlist
+# The weights of a score, against 1 for the gain. docs/best.md says how they were chosen.
+_LIKELIHOOD, _SIMILARITY, _SHARED_IDF, _ECHO = 0.3, 6.0, 0.25, 7.0
+_MOST_SHARED_IDF = 8.0
+_PER_TOKEN = 0.4  # stands in for the likelihood, before the model has read a reply
 
 
 @dataclass(frozen=True)
 class BestSettings(SearchSettings):
-    guidance: float = bounded(0.5, ge=0, le=3)
+    guidance: float = bounded(0.7, ge=0, le=3)
     retrieved: int = bounded(10, ge=0, le=200)  # replies of the corpus among the candidates; with 0 it has no index
+    written_similarity: float = bounded(0.1, ge=0, le=1)  # counts for a written response as a retrieved one's does
     context_weight: float = bounded(0.3, ge=0, le=1)
 
 
 class Candidate(NamedTuple):
     text: str
-    hypothesis: Hypothesis
-    similarity: float | None = None  # of the training post that it answered; None if the model wrote it
+    hypothesis: Hypothesis  # its score is the part that needs no model
+    retrieved: bool
 
 
 class BestSystem(TrainedSystem):
@@ -44,7 +50,7 @@ class BestSystem(TrainedSystem):
     def __init__(self, bundle: Bundle, device: str = "auto") -> None:
         super().__init__(bundle, device)
         self.index = Index(self.folder) if self.settings.retrieved else None
-        self.reranks = True
+        self.reranks, self._idf = True, self.vocabulary.idf.tolist()
         if self.index and self.index.has_contexts and self.settings.context_weight:
             self.context_turns = max(self.model.context_turns, CONTEXT_TURNS)
 
@@ -59,57 +65,61 @@ class BestSystem(TrainedSystem):
 
     def generate(self, request: Request) -> list[Response]:
         sources = self.sources(request.posts, request.contexts, request.settings)
-        pools = self._candidates(request, sources)
+        pools = [*self._pools(request, sources)]
         pairs = [(source, each.hypothesis.ids) for source, pool in zip(sources, pools, strict=True) for each in pool]
         with lowered_precision(request.settings.precision, self.model.device):
-            likelihoods = zip(*log_probs_and_gains(self.model, pairs), strict=True)
+            log_probs, gains = log_probs_and_gains(self.model, pairs)
+        totals = iter((gains + _LIKELIHOOD * log_probs).tolist())
         responses = []
-        for post, context, pool in pausing(zip(request.posts, request.contexts, pools, strict=True)):
-            said = [set(terms([turn])) for turn in (*context[-CONTEXT_TURNS:], post)]
-            scored = [(merit(each, *next(likelihoods), said), each) for each in pool]
+        for post, pool in pausing(zip(request.posts, pools, strict=True)):
+            scores = [found.score + next(totals) / (len(found.ids) + 1) ** 0.5 for _, found, _ in pool]
+            ranked = sorted(zip(scores, pool, strict=True), key=lambda entry: -entry[0])
             best, *others = (
-                replace(
-                    self._describe(post, replace(each.hypothesis, score=score)), retrieved=each.similarity is not None
-                )
-                for score, each in sorted(scored, key=lambda entry: -entry[0])[: request.n_best]
+                replace(self._describe(post, found), score=score, retrieved=retrieved)
+                for score, (_, found, retrieved) in ranked[: request.n_best]
             )
             responses.append(replace(best, alternatives=others))
         return responses
 
-    def _candidates(self, request: Request, sources: list[list[int]]) -> list[list[Candidate]]:
-        """Each post's, with different texts. One that is both written and found counts as found."""
+    def _pools(self, request: Request, sources: list[list[int]]) -> Iterator[list[Candidate]]:
+        """Each post's candidates, with different texts. One that is both written and retrieved counts as retrieved."""
         settings, is_banned = request.settings, text_ban(request.settings.banned_words)
         written = self.responder(settings, request.cue)(sources, samples=settings.beam)
-        pools = []
-        for post, context, hypotheses in pausing(zip(request.posts, request.contexts, written, strict=True)):
-            pool: dict[str, Candidate] = {}
-            if request.cue is None:
-                for each in self._found(post, context, settings):
-                    if len(pool) < settings.retrieved and not is_banned(each.text):
-                        pool.setdefault(each.text, each)
-            for hypothesis in hypotheses:
-                text = self.tokenizer.text(self.vocabulary.words(hypothesis.ids))
-                pool.setdefault(text, Candidate(text, replace(hypothesis, vocabulary_sizes=[])))
-            pools.append([*pool.values()])
-        return pools
+        asked = zip(request.posts, request.contexts, sources, written, strict=True)
+        for post, context, source, hypotheses in pausing(asked):
+            fit, pool = partial(self._fit, {*source}, {*context}), dict[str, Candidate]()
+            for text, ids, similarity in self._replies(post, context, settings) if request.cue is None else ():
+                if text not in pool and not is_banned(text):
+                    pool[text] = Candidate(text, Hypothesis(ids, [], [], 0, fit(text, ids, similarity), True), True)
+            likeliest = sorted(pool.values(), key=lambda each: _PER_TOKEN * len(each[1].ids) - each[1].score)
+            pool = {each.text: each for each in likeliest[: settings.retrieved]}
+            for each in hypotheses:
+                text = self.tokenizer.text(self.vocabulary.words(each.ids))
+                scored = replace(each, vocabulary_sizes=[], score=fit(text, each.ids, settings.written_similarity))
+                pool.setdefault(text, Candidate(text, scored, False))
+            yield [*pool.values()]
 
-    def _found(self, post: str, context: list[str], settings: BestSettings) -> Iterator[Candidate]:
-        """The replies to the most similar posts that the model could have written."""
+    def _replies(self, post: str, context: list[str], settings: BestSettings) -> Iterator[tuple[str, list[int], float]]:
+        """Those to the most similar posts that the model could have written, each with its post's similarity."""
         if not (self.index and settings.retrieved):
             return
-        for similarity, rows in self.index.nearest(post, context, 2 * settings.retrieved, settings.context_weight):
-            for reply in self.index.replies[rows.start : rows.stop][:_REPLIES_PER_POST].to_pylist():
-                if settings.min_length <= len(ids := reply["ids"]) < settings.max_length and UNK not in ids:
-                    yield Candidate(reply["response"], Hypothesis(ids, [], [], 0.0, 0.0, True), similarity)
+        matches = self.index.nearest(post, context, _POSTS_PER_CANDIDATE * settings.retrieved, settings.context_weight)
+        similarities = {row: similarity for similarity, rows in matches for row in rows[:_REPLIES_PER_POST]}
+        replies = self.index.replies.take([*similarities]).to_pydict()
+        for text, ids, similarity in zip(replies["response"], replies["ids"], similarities.values(), strict=True):
+            if settings.min_length <= len(ids) < settings.max_length and UNK not in ids:
+                yield text, ids, similarity
+
+    def _fit(self, source: set[int], context: set[str], text: str, ids: list[int], similarity: float) -> float:
+        """A rare word shared with the post is on topic. To have little else, or to repeat a turn, is an echo."""
+        own = {*ids}
+        shared, whole = (sum(map(self._idf.__getitem__, each)) for each in (own & source, own))
+        echo = 1 if text in context else shared / (whole or 1)
+        on_topic: float = _SIMILARITY * similarity + _SHARED_IDF * min(shared, _MOST_SHARED_IDF)
+        return on_topic - _ECHO * max(echo - 0.5, 0)
 
     def _make_responder(self, settings: Any, cue: str | None) -> Responder:
         responder = super()._make_responder(settings, cue)
         if settings.guidance:
             responder.model = cast(Method, Guided(self.model, settings.guidance))
         return responder
-
-
-def merit(candidate: Candidate, log_prob: float, gain: float, said: list[set[str]]) -> float:
-    steps, own = len(candidate.hypothesis.ids) + 1, set(terms([candidate.text]))
-    echo = max(len(own & turn) for turn in said) / max(len(own), 1)
-    return float(gain / steps**0.5 + 0.3 * log_prob / steps + 3 * (candidate.similarity or 0) - 4 * echo**2)

@@ -43,7 +43,7 @@ class Match(NamedTuple):
 class Index:
     def __init__(self, bundle: Path) -> None:
         folder = bundle / INDEX
-        self.replies = read_table(folder / _REPLIES)
+        self.replies = read_table(folder / _REPLIES).combine_chunks()
         self._starts = np.flatnonzero(np.diff(self.replies["post"].to_numpy(), prepend=-1, append=-1))
         self._posts = _Field(folder / _POSTS)
         self.has_contexts = (folder / _CONTEXTS).exists()
@@ -139,9 +139,10 @@ def _held_out(pairs: Path, links: Links, texts: pa.Array) -> NDArray[np.bool_]:
 def _highest(values: NDArray[np.float32], count: int) -> Numbers:
     """The places of the highest values, in order. Ties go by place, on any CPU."""
     count = min(count, len(values))
-    floor = np.partition(values, -count)[-count]
-    places = np.concatenate([np.flatnonzero(values > floor), np.flatnonzero(values == floor)[:count]])[:count]
-    return places[np.argsort(-values[places], kind="stable")]
+    # Each of `count` columns has a value as high as this, and few values are higher.
+    floor = values[: len(values) // count * count].reshape(-1, count).max(0).min()
+    places = np.concatenate([np.flatnonzero(values > floor), np.flatnonzero(values == floor)[:count]])
+    return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
 def _numbered(texts: pa.Array | pa.ChunkedArray) -> Numbers:

@@ -78,7 +78,7 @@ def test_large_products_and_their_gradients_are_those_of_the_formula(monkeypatch
     torch.testing.assert_close(results(matmul.matmul, torch.float32), expected, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.skipif(not matmul._int8_peak(), reason="this torch has no int8 products")
+@pytest.mark.skipif(not matmul.weight_peak(int8=True), reason="this torch has no int8 products")
 def test_int8_is_near_float32_and_no_row_depends_on_another():
     torch.manual_seed(0)
     layer = linear.Linear(256, 70, bias=False).requires_grad_(False)

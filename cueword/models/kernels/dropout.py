@@ -12,7 +12,9 @@ class Dropout(nn.Dropout):
         return self.training and self.p > 0
 
     def forward(self, input: Tensor) -> Tensor:
-        if not (self.active and input.is_cpu):
+        if not self.active:
+            return input
+        if not input.is_cpu:
             return super().forward(input)
         dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
         bits = torch.empty((input.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)

@@ -4,7 +4,7 @@ Rearranging the matrix takes most of the time of such a product, so frozen weigh
 And where autograd would make a whole gradient at each step of a recurrence, one product serves all the steps.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
@@ -15,31 +15,47 @@ from torch.nn.functional import linear
 
 from cueword.core.devices import in_int8, on_host
 from cueword.models.kernels.dedup import RowWise
-from cueword.models.kernels.matmul import Packed, can_pack, matmul, pack, transposed_matmul
+from cueword.models.kernels.matmul import (
+    Packed,
+    can_pack,
+    matmul,
+    pack,
+    packed_matmul,
+    quantise,
+    transposed_matmul,
+    weight_peak,
+)
 
 Uses = list[tuple[Tensor, Tensor]]  # each step's rows, and the gradient of their product
+Blocks = Callable[[int, Sequence[int]], Tensor]  # the product of so many first rows with the tiles between these edges
 
 
 class Matmul:
-    """`rows @ weight.T + bias` for one weight matrix, or for the tiles of its rows that lie between `edges`."""
+    """`rows @ weight.T + bias` for one weight matrix."""
 
     def __init__(self) -> None:
-        self._packed: dict[tuple[int, int, bool], Packed] = {}
+        self._packed: dict[tuple[int, int, int], Packed] = {}
 
-    def __call__(self, rows: Tensor, weight: Tensor, bias: Tensor | None, edges: Sequence[int] = ()) -> Tensor:
-        if weight.requires_grad or rows.requires_grad or not can_pack(weight):
-            if edges:
-                weight, bias = weight[edges[0] : edges[-1]], _part(bias, edges[0], edges[-1])
+    def __call__(self, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        if not _is_frozen(rows, weight):
             return matmul(rows, weight, bias)
-        if not edges:
-            return self._tile(weight, 0, len(weight))(rows, bias)
-        products = [self._tile(weight, *tile)(rows, _part(bias, *tile)) for tile in pairwise(edges)]
-        return torch.cat(products, dim=-1) if len(products) > 1 else products[0]
+        peak = weight_peak(in_int8.get())
+        return packed_matmul(quantise(rows, peak), [self._tile(weight, 0, weight.shape[0], peak)], bias)
 
-    def _tile(self, weight: Tensor, start: int, end: int) -> Packed:
-        int8 = in_int8.get()
-        if (key := (start, end, int8)) not in self._packed:
-            self._packed[key] = pack(weight[start:end], int8)
+    def in_blocks(self, rows: Tensor, weight: Tensor, bias: Tensor) -> Blocks:
+        if not _is_frozen(rows, weight):
+            return lambda count, edges: matmul(rows[:count], weight[edges[0] : edges[-1]], bias[edges[0] : edges[-1]])
+        ready = quantise(rows, peak := weight_peak(in_int8.get()))
+
+        def block(count: int, edges: Sequence[int]) -> Tensor:
+            tiles = [self._tile(weight, start, end, peak) for start, end in pairwise(edges)]
+            return packed_matmul(ready.first(count), tiles, bias[edges[0] : edges[-1]])
+
+        return block
+
+    def _tile(self, weight: Tensor, start: int, end: int, peak: int) -> Packed:
+        if (key := (start, end, peak)) not in self._packed:
+            self._packed[key] = pack(weight[start:end], peak)
         return self._packed[key]
 
     def at_each_step(self, weight: Tensor, bias: Tensor | None) -> RowWise:
@@ -76,8 +92,8 @@ class Embedding(nn.Embedding):
         nn.init.normal_(self.weight, std=0.1)
         self._matmul = Matmul()
 
-    def logits(self, features: Tensor, bias: Tensor, edges: Sequence[int]) -> Tensor:
-        return self._matmul(features, self.weight, bias, edges)
+    def logits(self, features: Tensor, bias: Tensor) -> Blocks:
+        return self._matmul.in_blocks(features, self.weight, bias)
 
     def logits_of(self, features: Tensor, bias: Tensor, ids: Tensor) -> Tensor:
         """Each row's logit for its own id."""
@@ -89,8 +105,8 @@ def frozen_linear(weight: Tensor, bias: Tensor | None, int8: bool = False) -> Ro
     """For a pretrained network, which keeps only the packed weights."""
     if not can_pack(weight):
         return lambda rows: linear(rows, weight, bias)
-    packed = pack(weight, int8)
-    return lambda rows: packed(rows, bias)
+    tiles = [pack(weight, peak := weight_peak(int8))]
+    return lambda rows: packed_matmul(quantise(rows, peak), tiles, bias)
 
 
 @contextmanager
@@ -103,8 +119,8 @@ def without_onednn() -> Iterator[None]:
         torch.backends.mkldnn.enabled = enabled
 
 
-def _part(bias: Tensor | None, start: int, end: int) -> Tensor | None:
-    return None if bias is None else bias[start:end]
+def _is_frozen(rows: Tensor, weight: Tensor) -> bool:
+    return not weight.requires_grad and not rows.requires_grad and can_pack(weight)
 
 
 class _Step(torch.autograd.Function):

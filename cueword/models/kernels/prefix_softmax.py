@@ -79,11 +79,11 @@ class Prefixes:
         Afterwards those logits are overwritten with exp(logits - peaks).
         """
         order, widths = self.widest_first
-        features, stops = self.features.index_select(0, order), self.stops[order]
+        multiply, stops = self.table.logits(self.features.index_select(0, order), self.bias), self.stops[order]
         normaliser = self.bias.new_full(order.shape, -torch.inf)
-        for block in _plan_blocks(widths, len(self.bias), self.first, on_host(features)):
+        for block in _plan_blocks(widths, len(self.bias), self.first, on_host(stops)):
             columns, whole = block.columns, block.whole if self.bounds is None else 0
-            logits = self.table.logits(features[: block.reaching], self.bias, block.edges).to(self.bias)
+            logits = multiply(block.reaching, block.edges).to(self.bias)
             if columns.start < self.first:
                 logits[:, : self.first] = -torch.inf
             if whole < block.reaching:
@@ -155,6 +155,6 @@ def _edges(size: int, on_cpu: bool) -> tuple[int, ...]:
     """Tiles grow with their place, so that no row is multiplied far past its width."""
     edges = [0]
     while (start := edges[-1]) < size:
-        tile = min(start // _NARROWEST // 4 * _NARROWEST, _WIDEST_ON_CPU) if on_cpu else start
+        tile = min(start // _NARROWEST // 2 * _NARROWEST, _WIDEST_ON_CPU) if on_cpu else start
         edges.append(min(start + max(tile, _NARROWEST), size))
     return tuple(edges)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import TOOLS, run
+from benchmarks.measuring import TOOLS, Options, run
 from benchmarks.peers.environment import peer_command
 from benchmarks.projects import CACHE
 from cueword.core.files import read_json, write_json
@@ -18,7 +18,7 @@ from cueword.evaluation.bert_model import DEFAULT_MODELS, BertSettings, locate_b
 _POSTS, _REFERENCES, _RUNS = 50, 4, 12
 
 
-def compare_bertscore(corpus: Path, rounds: int) -> dict[str, float]:
+def compare_bertscore(corpus: Path, options: Options) -> dict[str, float]:
     """One round, whatever is asked: the package takes minutes."""
     lines = run([TOOLS / "cueword", "pairs", corpus]).output.split("\n")
     responses = sorted({json.loads(line)["response"] for line in lines if line})

@@ -15,6 +15,12 @@ Command = Sequence[object]
 TOOLS = Path(sys.executable).parent
 
 
+class Options(NamedTuple):
+    rounds: int
+    share: float  # of the posts or batches
+    flops: bool  # whether to count them
+
+
 class Usage(NamedTuple):
     seconds: float
     cpu_seconds: float
@@ -56,17 +62,14 @@ def take_turns(commands: Mapping[str, Command], rounds: int) -> dict[str, dict[s
 
 
 def product_rate() -> float:
-    """The best float32 FLOP/s that torch reaches here on large matrices."""
+    """The best float32 FLOP/s that oneDNN or torch's own BLAS reaches here on large matrices."""
     import torch
 
+    from benchmarks.peers.rates import rate
     from cueword.core.devices import keep_freed_memory
     from cueword.models.kernels.linear import Linear
 
     keep_freed_memory()
     rows, layer = torch.randn(2048, 1024), Linear(1024, 4096).requires_grad_(False)
-    seconds = []
-    for multiply in [lambda: layer(rows), lambda: layer.weight @ rows.T] * 10:
-        start = time.perf_counter()
-        multiply()
-        seconds.append(time.perf_counter() - start)
-    return 2 * rows.numel() * 4096 / min(seconds)
+    routines = [lambda: 2 * 1024 * layer(rows).numel(), lambda: 2 * 1024 * (layer.weight @ rows.T).numel()]
+    return max(map(rate, routines * 5))

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from benchmarks.measuring import TOOLS, Usage, run
+from benchmarks.measuring import TOOLS, Options, Usage, run
 from benchmarks.peers.environment import peer_command
 from benchmarks.projects import CACHE, new_project
 from cueword.core.files import write_text
@@ -12,7 +12,7 @@ from cueword.core.settings import read_params
 from cueword.text.pkuseg_model import original_model
 
 
-def compare_preparing(corpus: Path, rounds: int) -> dict[str, float]:
+def compare_preparing(corpus: Path, options: Options) -> dict[str, float]:
     """One round, whatever is asked: it takes minutes."""
     pairs = [json.loads(line) for line in run([TOOLS / "cueword", "pairs", corpus]).output.split("\n") if line]
     project = new_project(CACHE / "prepare/project", corpus, "cpu", {"bpe": {"merges": 8000, "min_count": 5}})

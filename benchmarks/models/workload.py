@@ -6,28 +6,32 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import run
+from benchmarks.models.untrained import PAPER
 from benchmarks.projects import CACHE, new_project
-from cueword.core.files import sha256, write_json
+from cueword.core.files import read_json, sha256, write_json
 from cueword.core.tables import row_count
 from cueword.models.batch import Examples
 from cueword.text.ids import read_ids, read_sources
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import UNK
 
-PAPER = {"size": 49_850, "embedding": 300, "hidden": 1024, "beam": 10, "steps": 12}
 _POSTS, _SINGLES, _REPLAYED = 256, 24, 5_000
 _BATCHES, _BATCH_SIZE = 12, 128
 
 
-def workload(corpus: Path) -> Path:
-    """A JSON file, kept for the next run on this corpus."""
+def workload(corpus: Path, share: float, target: Path) -> None:
+    """Write a share of the work as JSON. The whole is kept for the next run on this corpus."""
     path = CACHE / f"workload-{sha256(corpus)[:16]}.json"
     if not path.exists():
         print("Making a vocabulary of the paper's size for this corpus, once", file=sys.stderr)
         project = new_project(CACHE / "vocabulary", corpus, "cpu", {"bpe": {"merges": 45_000, "min_count": 1}})
         run(["dvc", "repro", "idf"], project)
         write_workload(project / "data/ids", path)
-    return path
+    work = read_json(path) | PAPER
+    count = max(round(_BATCHES * share), 1)
+    batches = [work["batches"][int((band + 0.5) * _BATCHES / count)] for band in range(count)]
+    posts, singles = work["posts"][: max(round(_POSTS * share), 1)], max(round(_SINGLES * share), 8)
+    write_json(target, work | {"posts": posts, "singles": singles, "batches": batches})
 
 
 def write_workload(ids: Path, path: Path) -> None:
@@ -41,7 +45,7 @@ def write_workload(ids: Path, path: Path) -> None:
     posts = resized(Ragged.from_lists(list(read_sources(ids, "test").values())[:_POSTS]))
     batches = [[side.take(rows).to_lists() for side in (pairs.posts, pairs.responses)] for rows in _batches(pairs)]
     replayed = pairs.responses.take(np.random.default_rng(1).choice(len(pairs), _REPLAYED)).to_lists()
-    write_json(path, PAPER | {"posts": posts.to_lists(), "singles": _SINGLES, "batches": batches, "replay": replayed})
+    write_json(path, {"posts": posts.to_lists(), "batches": batches, "replay": replayed})
 
 
 def _batches(pairs: Examples) -> list[Integers]:

@@ -13,7 +13,7 @@ from cueword.search.paths import CUE, FORCED, SIZE, TOKEN, Beam
 from cueword.search.pausing import pausing
 from cueword.search.sampling import Sampler
 
-_STEPS_UNSEEN = 4  # a GPU runs this far ahead before the host looks for finished posts
+STEPS_UNSEEN = 4  # a GPU runs this far ahead before the host looks for finished posts
 
 
 @torch.inference_mode()
@@ -49,7 +49,7 @@ def beam_search(
 
 
 def _is_time_to_look(beam: Beam, step: int) -> bool:
-    return on_host(beam.paths) or step % _STEPS_UNSEEN == 0
+    return on_host(beam.paths) or step % STEPS_UNSEEN == 0
 
 
 def _branch(

@@ -1,8 +1,7 @@
-"""Times fairseq's attentional LSTM on a workload: `fairseq_lstm.py WORKLOAD decode|train`."""
+"""Times fairseq on a workload: `fairseq_models.py WORKLOAD decode|train lstm|transformer`."""
 
 import json
 import sys
-import time
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -12,24 +11,37 @@ from fairseq.criterions.cross_entropy import CrossEntropyCriterion
 from fairseq.data import Dictionary
 from fairseq.data.language_pair_dataset import collate
 from fairseq.models.lstm import LSTMDecoder, LSTMEncoder, LSTMModel
+from fairseq.models.transformer import TransformerConfig, TransformerModelBase
 from fairseq.optim.adam import Adam
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.utils import clip_grad_norm_
+from rates import decoding_rates, rate
 
-BATCH_SIZES = (16, 32, 64)  # the best of these counts
+
+def lstm(words: Dictionary, sizes: dict[str, int]) -> Any:
+    width, hidden = sizes["embedding"], sizes["hidden"]
+    encoder = LSTMEncoder(words, width, hidden, left_pad=False)
+    shared = {"pretrained_embed": encoder.embed_tokens, "share_input_output_embed": True}
+    return LSTMModel(encoder, LSTMDecoder(words, width, hidden, width, encoder_output_units=hidden, **shared))
+
+
+def transformer(words: Dictionary, sizes: dict[str, int]) -> Any:
+    config = TransformerConfig(share_all_embeddings=True)
+    for side, layers in ((config.encoder, sizes["encoder_layers"]), (config.decoder, sizes["decoder_layers"])):
+        side.layers, side.embed_dim, side.ffn_embed_dim = layers, sizes["hidden"], sizes["feed_forward"]
+        side.attention_heads, side.normalize_before = sizes["attention_heads"], True
+    config.decoder.input_dim = config.decoder.output_dim = sizes["hidden"]
+    config.checkpoint_activations = False
+    return TransformerModelBase.build_model(config, SimpleNamespace(source_dictionary=words, target_dictionary=words))
 
 
 class Peer:
-    def __init__(self, work: dict[str, Any]) -> None:
+    def __init__(self, work: dict[str, Any], network: str) -> None:
         self.work, self.words = work, Dictionary()
         for index in range(len(self.words), work["size"]):
             self.words.add_symbol(str(index))
-        width, hidden = work["embedding"], work["hidden"]
-        encoder = LSTMEncoder(self.words, width, hidden, left_pad=False)
-        shared = {"pretrained_embed": encoder.embed_tokens, "share_input_output_embed": True}
-        self.model = LSTMModel(
-            encoder, LSTMDecoder(self.words, width, hidden, width, encoder_output_units=hidden, **shared)
-        )
+        recurrent = network == "lstm"
+        self.model = lstm(self.words, work["recurrent"]) if recurrent else transformer(self.words, work["transformer"])
 
     def batch(self, posts: list[list[int]], responses: list[list[int]] | None = None) -> Any:
         def ended(ids: list[int]) -> torch.Tensor:
@@ -47,16 +59,11 @@ class Peer:
             [self.model.eval()], self.words, work["beam"], max_len_b=last, min_len=last, no_repeat_ngram_size=3
         )
 
-        def rate(posts: list[list[int]], size: int) -> float:
-            posts, start = sorted(posts, key=len), time.perf_counter()
-            for first in range(0, len(posts), size):
-                found = generator.generate([self.model], self.batch(posts[first : first + size]))
-                assert all(len(best["tokens"]) == work["steps"] for best, *_ in found)
-            return len(posts) / (time.perf_counter() - start)
+        def answer(posts: list[list[int]]) -> None:
+            found = generator.generate([self.model], self.batch(posts))
+            assert all(len(best["tokens"]) == work["steps"] for best, *_ in found)
 
-        rate(work["posts"][:8], 8)
-        batched = max(rate(work["posts"], size) for size in BATCH_SIZES)
-        return {"batched": batched, "single": rate(work["posts"][: work["singles"]], 1)}
+        return decoding_rates(answer, work)
 
     def train(self) -> dict[str, float]:
         criterion = CrossEntropyCriterion(SimpleNamespace(target_dictionary=self.words), sentence_avg=False)
@@ -72,10 +79,10 @@ class Peer:
             return len(posts)
 
         step(*self.work["batches"][-1])  # the largest, after which memory is in its steady state
-        start = time.perf_counter()
-        return {"training": sum(step(*batch) for batch in self.work["batches"]) / (time.perf_counter() - start)}
+        return {"training": rate(lambda: sum(step(*batch) for batch in self.work["batches"]))}
 
 
 if __name__ == "__main__":
+    workload, task, network = sys.argv[1:]
     torch.manual_seed(1)
-    print(json.dumps(getattr(Peer(json.loads(Path(sys.argv[1]).read_bytes())), sys.argv[2])()))
+    print(json.dumps(getattr(Peer(json.loads(Path(workload).read_bytes()), network), task)()))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from cueword.core.devices import lowered_precision
+from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
 from cueword.models.methods.base import Method
 from cueword.search.bans import text_ban
@@ -119,6 +120,8 @@ class BestSystem(TrainedSystem):
         return on_topic - _ECHO * max(echo - 0.5, 0)
 
     def _make_responder(self, settings: Any, cue: str | None) -> Responder:
+        if settings.retrieved and not self.index:
+            raise CuewordError("retrieved needs a bundle that was built with it above 0 in params.yaml")
         responder = super()._make_responder(settings, cue)
         if settings.guidance:
             responder.model = cast(Method, Guided(self.model, settings.guidance))

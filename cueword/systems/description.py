@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from cueword.core.files import read_json
-from cueword.systems.bundle import FINETUNING, INDEX, MODEL, REVERSE, Bundle
+from cueword.systems.bundle import FINETUNING, MODEL, REVERSE, Bundle
 
 # Those that have no model of the project's. A field is one of the system's settings.
 TYPES = {
@@ -35,7 +35,7 @@ def _parts(bundle: Bundle) -> Iterator[str]:
         if FINETUNING in bundle.files:
             yield "fine-tuned on the corpus"
     elif bundle.type == "best":
-        found = ", finds people's replies in the training data," if bundle.has(INDEX) else ""
+        found = ", finds people's replies in the training data," if bundle.settings["retrieved"] else ""
         yield f"Writes some responses{found} and gives the one that most belongs to the post"
     elif bundle.type != "trained":
         yield f"The plug-in {bundle.type}"

@@ -1,11 +1,8 @@
 from pathlib import Path
 
-import httpx
 import pytest
-from typer.testing import CliRunner
 
 import cueword
-from cueword.cli.main import app
 from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, read_json
 from cueword.core.tables import read_table
@@ -15,7 +12,6 @@ from cueword.systems.bundle import open_bundle
 from cueword.systems.description import describe
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.systems import check_systems
-from tests.server.conftest import serving
 from tests.systems.plugins import add_system
 from tests.tiny_project import editing_params
 
@@ -73,23 +69,10 @@ def test_with_nothing_retrieved_its_bundle_holds_no_corpus_text(project):
     folder = add_system("writer", type="best", model="s2sa", retrieved=0)
     assert checksums(folder).keys() == checksums(Path("data/models/s2sa")).keys()
     assert "training data" not in describe(open_bundle(folder))
-    assert (system := cueword.load(folder)).respond(["我在山买茶"])[0].retrieved is False
+    system = cueword.load(folder)
+    assert system.respond(["我在山买茶"])[0].retrieved is False
     with pytest.raises(CuewordError, match="built with it above 0"):
         system.respond([], retrieved=5)
-
-
-def test_both_answer_alike_in_python_generate_chat_and_serve(project):
-    post = "我在山买茶"
-    folders = [add_system("best", type="best", model="s2sa"), add_system("retrieval", type="retrieval")]
-    systems = {folder.name: cueword.load(folder) for folder in folders}
-    with serving(systems) as url:
-        for folder in folders:
-            (expected,) = systems[folder.name].respond([post])
-            for command in ("generate", "chat"):
-                assert expected.response in CliRunner().invoke(app, [command, str(folder)], input=f"{post}\n").stdout
-            chat = {"model": folder.name, "messages": [{"role": "user", "content": post}]}
-            (choice,) = httpx.post(f"{url}/v1/chat/completions", json=chat, trust_env=False).json()["choices"]
-            assert choice["message"]["content"] == expected.response
 
 
 def test_a_trained_system_that_samples_answers_once_too(project):

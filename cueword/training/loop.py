@@ -1,6 +1,7 @@
 """The one training loop: each phase of a model runs to its limit, or until its validation loss stops falling."""
 
 import math
+import os
 import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -43,6 +44,8 @@ class Trainer:
         self.model, self.train, self.valid, self.settings, self.run = model, train, valid, settings, run
         self._steps, self._batches = steps, math.ceil(len(train) / settings.batch_size)  # of an epoch
         keep_freed_memory()
+        # Each batch has new shapes, for which oneDNN compiles new kernels. Keeping its usual 1,024 takes gigabytes.
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
         self.phases, self.group = model.phases(), run.group
         self.best: dict[str, Tensor] = {}
         self._targets = train.responses.lengths + 1

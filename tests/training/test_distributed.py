@@ -62,3 +62,19 @@ def test_a_plug_in_backbone_may_have_unused_weights_and_fixed_tensors(tmp_path, 
     train_alone(tmp_path / "w", {"method": "s2sa", "backbone": PLUGIN["backbone"], "context_turns": 1}, monkeypatch)
     train_together()
     assert torch.equal(load_file(WEIGHTS / "weights.safetensors")["backbone.scale"], torch.tensor(0.7))
+
+
+def test_two_processes_share_a_transformers_muon_steps_and_one_plan(tmp_path, monkeypatch):
+    model = {"method": "cwdsv", "backbone": "transformer", "optimiser": "muon", "cooldown": 0.5, "minutes": 0.005}
+    monkeypatch.chdir(make_workspace(tmp_path / "w", {"toy": model | {"learning_rate": 0.003}}))
+    run_stage(Path(), "stages.labels")
+    with editing_params() as params:
+        params["runtime"]["training_processes"] = 2
+    output, _ = (process := launch()).communicate()
+    assert process.returncode == 0 and output.count("Commit plans/toy-") == 1, output
+    together = losses(WEIGHTS)
+    remove(Path("data/resume"))
+    with editing_params() as params:
+        params["runtime"]["training_processes"] = 1
+    run_stage(Path(), "stages.train toy")
+    assert losses(WEIGHTS) == pytest.approx(together, rel=1e-3)

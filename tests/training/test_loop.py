@@ -4,6 +4,7 @@ import os
 import signal
 from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from cueword.core.resuming import resume_folder
 from cueword.models.storage import load_model
 from cueword.search.responder import Responder
 from cueword.search.settings import SearchSettings
-from cueword.training import checkpoint
+from cueword.training import checkpoint, loop, planning
 from cueword.training.batches import pair_log_probs, shuffled_batches
 from cueword.training.callbacks import Callback, Printer
 from cueword.training.distributed import ProcessGroup
@@ -67,6 +68,7 @@ class Steps(Callback):
 
 
 MEMORISE = {"batch_size": 12, "max_epochs": 90, "patience": 90, "decay": 1.0}
+TRANSFORMER, PLANNED = {"backbone": "transformer"}, {"optimiser": "muon", "warmup": 0.2, "cooldown": 0.5}
 
 
 @pytest.mark.parametrize(
@@ -86,9 +88,29 @@ def test_each_model_memorises_a_tiny_corpus(tmp_path, kind, network):
     assert answers(tmp_path, posts) == responses
 
 
-def test_dvs2s_starts_from_s2sa_and_memorises_within_four_content_words(tmp_path):
-    run(make_job(tmp_path / "s2sa", "s2sa", **MEMORISE), tmp_path / "s2sa")
-    job = make_job(tmp_path, "dvs2s", {"content_words": 4, "predictor_epochs": 80}, **MEMORISE | {"max_epochs": 10})
+@pytest.mark.parametrize("network", [{}, TRANSFORMER])
+@pytest.mark.parametrize("kind", ["s2sa_pmi", "cwdsv"])
+def test_muon_on_a_planned_rate_memorises_in_bf16_too(tmp_path, monkeypatch, kind, network):
+    monkeypatch.setattr(loop, "has_bf16", lambda _: True)
+    run(make_job(tmp_path, kind, network, **MEMORISE | PLANNED | {"max_epochs": 50}, precision="bf16"), tmp_path)
+    assert answers(tmp_path, POSTS) == RESPONSES
+
+
+def test_bf16_is_used_only_where_the_cpu_has_it(tmp_path, monkeypatch):
+    def weights(precision, features):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
+        folder = tmp_path / f"{precision}{len(features)}"
+        return run(make_job(folder, max_epochs=1, precision=precision), folder)["weights.safetensors"]
+
+    assert weights("bf16", {}) == weights("float32", {"amx_bf16": True}) != weights("bf16", {"amx_bf16": True})
+
+
+@pytest.mark.parametrize("network", [{}, TRANSFORMER])
+def test_dvs2s_starts_from_s2sa_and_memorises_within_four_content_words(tmp_path, network):
+    training = MEMORISE | (PLANNED if network else {})
+    run(make_job(tmp_path / "s2sa", "s2sa", network, **training), tmp_path / "s2sa")
+    network = network | {"content_words": 4, "predictor_epochs": 80}
+    job = make_job(tmp_path, "dvs2s", network, **training | {"max_epochs": 10})
     run(replace(job, start=tmp_path / "s2sa/weights"), tmp_path)
     assert answers(tmp_path, POSTS) == RESPONSES
     recalls = [record["recall"] for record in read_json(tmp_path / "weights/history.json")]
@@ -113,11 +135,16 @@ def test_an_epoch_has_each_pair_once_in_an_order_of_its_own():
     assert sorted(first) == list(range(999)) and list(first) == list(again) != list(second)
 
 
-@pytest.mark.parametrize(("kind", "network"), [("cwdsv", {}), ("dvs2s", {"content_words": 5, "predictor_epochs": 2})])
-def test_a_run_stopped_after_any_step_ends_with_the_same_bytes(tmp_path, kind, network):
-    job = make_job(
-        tmp_path, kind, network, valid=RESPONSES[:8] + RESPONSES[:4], max_epochs=4, patience=3, learning_rate=0.05
-    )
+@pytest.mark.parametrize(
+    ("kind", "network", "training"),
+    [
+        ("cwdsv", {}, {}),
+        ("dvs2s", {"content_words": 5, "predictor_epochs": 2}, {}),
+        ("cwdsv", TRANSFORMER, PLANNED | {"max_epochs": 2, "precision": "bf16"}),
+    ],
+)
+def test_a_run_stopped_after_any_step_ends_with_the_same_bytes(tmp_path, kind, network, training):
+    job = make_job(tmp_path, kind, network, RESPONSES[:8] + RESPONSES[:4], patience=3, learning_rate=0.05, **training)
     unbroken = run(job, tmp_path / "unbroken", whole := Steps())
     for stop in range(1, whole.count + 1):
         folder = tmp_path / str(stop)
@@ -174,6 +201,38 @@ def test_lowering_the_epoch_limit_to_a_finished_epoch_ends_the_run_there(tmp_pat
     assert none.count == 0
 
 
+def test_a_planned_rate_follows_the_epoch_limit_so_another_limit_is_another_run(tmp_path):
+    job = make_job(tmp_path, max_epochs=10, warmup=0.2, cooldown=0.5, learning_rate=0.006, decay=1.0)
+    run(job, tmp_path)
+    rates = [1000 * record["learning_rate"] for record in read_json(tmp_path / "weights/history.json")]
+    assert rates == pytest.approx([1, 4, 6, 6, 6, 6, 4.8, 3.6, 2.4, 1.2, 0])  # before steps 1, 4, 7 and so on
+    assert job.fingerprint() != with_training(job, max_epochs=11).fingerprint()
+
+
+def test_minutes_become_steps_once_and_a_slower_machine_then_gives_the_same_bytes(tmp_path, monkeypatch):
+    def pace(seconds):
+        monkeypatch.setattr(planning, "time", SimpleNamespace(monotonic=itertools.count(0, seconds).__next__))
+
+    monkeypatch.chdir(tmp_path)
+    job = make_job(tmp_path, network=TRANSFORMER, minutes=1, max_epochs=1, **PLANNED)
+    pace(3)
+    first = run(job, tmp_path, steps := Steps())
+    assert steps.count == read_json(job.plan)["steps"] == (60 - 3) // 3  # which ends within the seventh epoch
+    assert read_json(tmp_path / "weights/history.json")[-1]["learning_rate"] == 0
+    assert with_training(job, seed=2).plan == job.plan != with_training(job, minutes=2).plan
+
+    pace(6)
+    with pytest.raises(KeyboardInterrupt):
+        run(job, tmp_path / "slower", Steps(8), checkpoint_seconds=0)
+    assert run(job, tmp_path / "slower") == first == run(job, tmp_path)
+    job.plan.unlink()
+    assert run(job, tmp_path, fewer := Steps()) != first and fewer.count == 10
+    for damage in ("<<<<<<< HEAD", "[]", '{"format_version": 1, "steps": 0}', '{"format_version": 2, "steps": 9}'):
+        job.plan.write_text(damage)
+        with pytest.raises(CuewordError, match="Delete it to time this machine again"):
+            run(job, tmp_path)
+
+
 def test_a_time_budget_saves_unfinished_weights_and_the_run_says_that_it_goes_on(tmp_path, capsys):
     job = make_job(tmp_path)
     assert run(job, tmp_path, Printer("toy"), budget_seconds=0) is False
@@ -228,10 +287,11 @@ def test_a_gpu_without_room_is_a_plain_error(tmp_path):
         run(make_job(tmp_path), tmp_path, Full())
 
 
-def test_a_model_learns_from_the_turns_that_it_is_given(tmp_path):
+@pytest.mark.parametrize("network", [{}, TRANSFORMER])
+def test_a_model_learns_from_the_turns_that_it_is_given(tmp_path, network):
     """All have one post, so only the turn before it tells the response."""
-    contexts, network = [[[4, 4], turn] for turn in POSTS], {"context_turns": 1}
-    run(make_job(tmp_path, network=network, posts=[[5]] * 12, contexts=contexts, **MEMORISE), tmp_path)
+    contexts, network = [[[4, 4], turn] for turn in POSTS], network | {"context_turns": 1}
+    run(make_job(tmp_path, network=network, posts=[[5]] * 12, contexts=contexts, **MEMORISE | PLANNED), tmp_path)
     assert answers(tmp_path, [[*turn, 0, 5] for turn in POSTS]) == RESPONSES
 
 

@@ -83,15 +83,15 @@ network:  # for every model, unless its entry under `models` says otherwise
 training:  # likewise
   seeds: [1]  # each is trained and scored; ranking models takes several, such as [1, 2, 3] (docs/significance.md)
   batch_size: 32  # pairs per step
-  optimiser: adamw  # or muon, which takes the backbone's matrices and leaves the rest to AdamW
-  learning_rate: 0.005  # at its highest
-  warmup: 0.0  # the share of the run's steps in which the rate rises from zero
-  cooldown: 0.0  # and the share, at the end, in which it falls to zero
+  optimiser: muon  # adamw, or muon for the backbone's matrices and AdamW for the rest
+  learning_rate: 0.01  # at its highest
+  warmup: 0.015  # the share of the run's steps in which the rate rises from zero
+  cooldown: 0.7  # and the share, at the end, in which it falls to zero
   half_life: 0  # steps in which the rate halves; 0 keeps it level
   decay: 0.5  # multiplies the rate after each epoch that does not lower validation loss
-  weight_decay: 1.0e-7  # each step shrinks the weights by this times the rate
+  weight_decay: 0.07  # each step shrinks the matrices by this times the rate
   clip_norm: 10.0  # gradients are scaled down to this norm
-  max_epochs: 3  # with no warmup or cooldown, raise it to continue a finished run
+  max_epochs: 3  # passes over the training pairs; with no warmup or cooldown, raise it to continue a finished run
   minutes: 0  # a budget for each model in place of max_epochs, if not 0; docs/long-runs.md explains it
   patience: 2  # stop after this many epochs without a lower validation loss
   precision: float32  # or bf16, which is used only on a CPU or GPU that has it
@@ -104,9 +104,22 @@ models:
   s2sa_pmi: {method: s2sa_pmi}
   cwdsv_base: {method: cwdsv}
   cwdsv_enhanced: {method: cwdsv, decoder_layers: 3}
-  # A Transformer also takes encoder_layers, attention_heads (4) and feed_forward (four times `hidden`).
-  transformer: {method: s2sa, backbone: transformer, hidden: 64, encoder_layers: 1, decoder_layers: 2, optimiser: muon, warmup: 0.02, cooldown: 0.7}
-  cwdsv_transformer: {method: cwdsv, backbone: transformer, hidden: 64, encoder_layers: 1, decoder_layers: 2, optimiser: muon, warmup: 0.02, cooldown: 0.7}
+  transformer:
+    method: s2sa
+    backbone: transformer
+    hidden: 64
+    encoder_layers: 1
+    decoder_layers: 2
+    attention_heads: 4  # must divide `hidden`
+    feed_forward: 256  # width of each layer's feed-forward network; 0 is four times `hidden`
+  cwdsv_transformer:
+    method: cwdsv
+    backbone: transformer
+    hidden: 64
+    encoder_layers: 1
+    decoder_layers: 2
+    attention_heads: 4
+    feed_forward: 256
   dvs2s:
     method: dvs2s
     init_from: s2sa  # starts from that model's weights

@@ -16,6 +16,7 @@ from cueword.corpus.spacing import normalise_spacing
 CONTEXT_TURNS = 3
 
 _SMALL_PAIRS, _CPU_PAIRS = 500, 300_000  # what those presets were tuned on
+_WIDTHS = {"embedding", "hidden", "width", "feed_forward"}
 _ENOUGH_POSTS = 20_000  # to hold out all that `cpu` does
 _MEASURED_PAIRS = 20_000  # whose lengths stand for the rest
 # On two cores, `cpu` takes two hours for two passes over 27 MB of text, and BERT embeds 18 responses a second.
@@ -58,16 +59,13 @@ def fitting(survey: Survey, small: Mapping[str, Any], cpu: Mapping[str, Any]) ->
     share = math.log(survey.pairs / _SMALL_PAIRS, _CPU_PAIRS / _SMALL_PAIRS)
     values: dict[str, Any] = _between(small, cpu, min(max(share, 0), 1))
     del values["runtime"]  # a corpus says nothing of the machine
-    for section, key in (("network", "embedding"), ("network", "hidden"), ("vectors", "width")):
-        values[section][key] = round(values[section][key] / 32) * 32
+    for table in (values["network"], values["vectors"], *values["models"].values()):
+        table |= {key: round(table[key] / 32) * 32 for key in table.keys() & _WIDTHS}
     values["split"] = {key: max(min(most, len(survey.posts) // 10), 1) for key, most in cpu["split"].items()}
     values["network"]["context_turns"] = CONTEXT_TURNS if survey.with_context else 0
     values["pmi"]["min_df"] = min(values["pmi"]["min_df"], max(survey.pairs // 100, 1))
     if survey.pairs < _SMALL_PAIRS:
         values["idf"]["max_unknown_rate"] = 1.0  # so few pairs cannot cover a language
-    training = values["training"]
-    if training["max_epochs"] <= 3:  # too few passes for `decay` to act, so the rate halves four times in the run
-        training["half_life"] = round(survey.pairs * training["max_epochs"] / training["batch_size"] / 4)
     lengths = sorted(survey.lengths.elements())
     longest = math.ceil(lengths[len(lengths) * 98 // 100] / 100) * 100
     values["filter"]["max_characters"] = max(values["filter"]["max_characters"], longest)
@@ -82,12 +80,10 @@ def minutes(survey: Survey, values: Mapping[str, Any]) -> float:
 
 
 def _between(low: Any, high: Any, share: float) -> Any:
-    """On a logarithmic scale, to two figures. What is not a positive number stays at `low`."""
+    """On a logarithmic scale, to two figures. What is not a positive number stays at `low` until the end."""
     if isinstance(low, dict):
         return {key: _between(low[key], high[key], share) for key in low}
-    if isinstance(low, bool | str) or not low or low == high:
-        return low
-    if share in (0, 1):
-        return high if share else low
+    if isinstance(low, bool | str) or not (low and high) or low == high or share in (0, 1):
+        return high if share == 1 else low
     value = float(f"{low * (high / low) ** share:.2g}")
     return round(value) if isinstance(low, int) else value

@@ -28,6 +28,7 @@ def make_workspace(root, models):
         params["runtime"] |= {"device": "cpu", "checkpoint_seconds": 0}
         params["network"] |= {"embedding": 8, "hidden": 8, "dropout": 0.0}
         params["training"] |= {"batch_size": 7, "max_epochs": 2, "learning_rate": 0.01}
+        params["training"] |= {"optimiser": "adamw", "warmup": 0.0, "cooldown": 0.0}  # so that a run can be extended
         params["search"] |= {"beam": 3, "max_length": 8}
         params |= {"models": models, "systems": {name: {"model": name} for name in models}}
     return root

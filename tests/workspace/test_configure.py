@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,9 @@ from cueword.core.files import read_json
 from cueword.core.settings import PARAMS, read_params
 from cueword.workspace.configure import PRESETS, configure, edit_params, preset_values
 from cueword.workspace.init import init
+from cueword.workspace.models import load_recipe
 from cueword.workspace.params import check_params
+from cueword.workspace.sizing import Survey, fitting
 from stages import ingest
 from tests.tiny_project import ROOT, run
 
@@ -59,6 +62,16 @@ def test_a_preset_keeps_the_comments_and_can_be_undone(fresh):
     assert re.findall(" *#.*", PARAMS.read_text(encoding="utf-8")) == re.findall(" *#.*", before)
     configure("starter", {})
     assert PARAMS.read_text(encoding="utf-8") == before
+
+
+@pytest.mark.parametrize("pairs", [100, 3000, 40_000, 250_000, 10**7])
+def test_the_sizes_for_any_corpus_make_valid_models(tmp_path, monkeypatch, pairs):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / PARAMS, PARAMS)
+    edit_params(PARAMS, fitting(Survey(pairs, lengths=Counter([9])), preset_values("small"), preset_values("cpu")))
+    recipe = load_recipe("cwdsv_transformer")
+    assert 64 <= recipe.network["hidden"] <= 192
+    assert (recipe.training.precision, recipe.network["dropout"]) == (("bf16", 0) if pairs > 3e5 else ("float32", 0.1))
 
 
 def test_a_dropped_model_stays_dropped(tmp_path):

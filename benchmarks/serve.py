@@ -2,6 +2,7 @@
 
     python -m benchmarks.serve data/models/cwdsv_base
 
+With --temperature they are sent as a chat front end sends them, to the first system, and each is drawn anew.
 With --fairness it times a one-post request instead, on an idle server and beside the largest requests allowed.
 The posts are test posts of the project in the current folder. The clients share the machine with the server.
 """
@@ -21,6 +22,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import psutil
+
 from cueword.core.errors import plain_errors
 from cueword.corpus.held_out import read_held_out
 from cueword.server.messages import MAX_BEAM, MAX_POST_CHARACTERS, MAX_POSTS
@@ -29,31 +32,35 @@ Answers = dict[str, Any]  # by system
 
 
 @contextmanager
-def running_server(bundles: list[str]) -> Iterator[int]:
+def running_server(bundles: list[str]) -> Iterator[tuple[int, psutil.Process]]:
     command = [sys.executable, "-c", "from cueword.cli.main import main; main()", "serve", *bundles, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             assert server.stdout
             if not (port := re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())):
                 raise SystemExit("the server did not start")
-            yield int(port[1])
+            yield int(port[1]), psutil.Process(server.pid)
         finally:
             server.terminate()
 
 
-def ask_all(port: int, posts: list[str], beam: int, clients: int) -> tuple[float, list[Answers]]:
+def ask_all(
+    port: int, posts: list[str], beam: int, clients: int, chat: dict[str, Any] | None = None
+) -> tuple[float, list[Answers]]:
     """Posts a second, and the answers. Each client keeps its connection, and asks again once answered."""
     waiting, answers = enumerate(posts), {}
 
     def client(_: int) -> None:
         with closing(HTTPConnection("127.0.0.1", port)) as connection:
             for index, post in waiting:
-                body = json.dumps({"posts": [post], "beam": beam}).encode()
-                connection.request("POST", "/respond", body, {"Content-Type": "application/json"})
+                path, asked = "/respond", {"posts": [post], "beam": beam}
+                if chat:
+                    path, asked = "/v1/chat/completions", chat | {"messages": [{"role": "user", "content": post}]}
+                connection.request("POST", path, json.dumps(asked).encode(), {"Content-Type": "application/json"})
                 reply = connection.getresponse()
                 if reply.status != 200:
                     raise SystemExit(f"the server answered {reply.status}: {reply.read().decode()}")
-                answers[index] = {name: answer for name, (answer,) in json.load(reply)["responses"].items()}
+                answers[index] = {name: answer for name, (answer,) in json.load(reply).get("responses", {}).items()}
 
     start = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
@@ -86,34 +93,42 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundles", nargs="+", metavar="MODEL_DIR")
     parser.add_argument("--posts", type=int, default=320)
-    parser.add_argument("--clients", type=int, default=16)
+    parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--beam", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=3, help="one client and many take turns, and the median counts")
+    parser.add_argument("--temperature", type=float)
     parser.add_argument("--fairness", action="store_true")
     arguments = parser.parse_args()
 
     distinct = read_held_out(Path("data/pairs"), "test").posts
     posts = list(islice(cycle(distinct), arguments.posts))
-    with running_server(arguments.bundles) as port:
+    chat = arguments.temperature and {"model": Path(arguments.bundles[0]).name, "temperature": arguments.temperature}
+    with running_server(arguments.bundles) as (port, server):
         ask_all(port, posts, arguments.beam, arguments.clients)  # so that neither side meets cold caches
         if arguments.fairness:
             time_beside_largest(port, posts, arguments.beam)
             return
-        rounds = [
-            [ask_all(port, posts, arguments.beam, clients) for clients in (1, arguments.clients)]
-            for _ in range(arguments.rounds)
-        ]
-    one, many = (median(rate for rate, _ in side) for side in zip(*rounds, strict=True))
+
+        def measure(clients: int) -> tuple[float, float, list[Answers]]:
+            before = sum(server.cpu_times()[:2])
+            rate, answers = ask_all(port, posts, arguments.beam, clients, chat)
+            return rate, (sum(server.cpu_times()[:2]) - before) / len(posts), answers
+
+        rounds = [[measure(clients) for clients in (1, arguments.clients)] for _ in range(arguments.rounds)]
+    print(f"{len(posts)} posts, beam {arguments.beam}")
+    for clients, side in zip((1, arguments.clients), zip(*rounds, strict=True), strict=True):
+        rate, seconds = (median(each[place] for each in side) for place in (0, 1))
+        print(f"{clients:3} at once: {rate:6.1f} posts/s, {1000 * seconds:5.1f} ms of the server's CPU time a post")
+    if chat:
+        return
     pairs = [
         (alone[name], shared[name])
-        for (_, from_one), (_, from_many) in rounds
+        for (*_, from_one), (*_, from_many) in rounds
         for alone, shared in zip(from_one, from_many, strict=True)
         for name in alone
     ]
     same = sum(alone | {"score": 0} == shared | {"score": 0} for alone, shared in pairs)
-    gap = max(abs(alone["score"] - shared["score"]) for alone, shared in pairs)
-    print(f"{len(posts)} posts, beam {arguments.beam}; posts/s")
-    print(f"1 client {one:.1f}  {arguments.clients} clients {many:.1f}  ratio {many / one:.2f}")
+    gap = max(abs((alone["score"] or 0) - (shared["score"] or 0)) for alone, shared in pairs)
     print(f"identical responses: {same} of {len(pairs)}; scores differ by at most {gap:.1e}")
     if same < len(pairs):
         raise SystemExit("the responses are NOT identical")

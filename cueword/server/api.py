@@ -47,7 +47,7 @@ def make_app(systems: Mapping[str, System], max_queued_posts: int, hosts: Sequen
     @app.get("/systems")
     async def loaded_systems() -> list[SystemFacts]:
         """In the order they were given to `cueword serve`."""
-        return [SystemFacts.of(name, system) for name, system in systems.items()]
+        return [SystemFacts.of(name, system, started) for name, system in systems.items()]
 
     @app.post("/v1/chat/completions", responses=completions.REPLIES)
     async def chat_completions(chat: completions.Chat, request: Request) -> Response:

@@ -25,9 +25,10 @@ class SystemFacts(BaseModel):
     choices: list[str] = Field(description="The keys of /respond that it can honour.")
     context_turns: int | None = Field(description="How many earlier turns it reads; null if it does not say.")
     language: Literal["zh", "en", "other"] | None = Field(description="Of its vocabulary; null if it has none.")
+    loaded_at: int = Field(description="When the server started, in seconds since 1970.")
 
     @classmethod
-    def of(cls, name: str, system: System) -> Self:
+    def of(cls, name: str, system: System, loaded_at: int) -> Self:
         vocabulary = getattr(system, "vocabulary", None)
         return cls(
             name=name,
@@ -39,6 +40,7 @@ class SystemFacts(BaseModel):
             choices=choices_of(system),
             context_turns=system.context_turns,
             language=_language(vocabulary) if isinstance(vocabulary, Vocabulary) else None,
+            loaded_at=loaded_at,
         )
 
 

@@ -118,9 +118,7 @@ def test_each_system_holds_its_own_conversation_which_a_link_brings_back(page, a
     send(page, "a&b=#")
     send(page, "二")
     assert next(iter(settled(page, 2).items())) == ("best", ["a&b=#|a&b=#|二"])
-    expect(page.locator(".turn:last-child .remarks")).to_have_text(
-        re.compile("^cwdsv_base, .*dvs2s: Only the latest post")
-    )
+    expect(page.locator(".turn:last-child .remarks")).to_have_text(re.compile("^All but best: Only the latest post"))
     page.get_by_role("checkbox", name="dvs2s").click()
     page.get_by_text("Choices for").click()
     page.get_by_role("checkbox", name="Sampling").check()
@@ -284,6 +282,16 @@ def test_a_server_that_stops_is_reported_once_and_its_new_systems_are_found(page
     send(page, OTHER)
     expect(page.locator("#notice")).to_contain_text("other systems now")
     assert list(settled(page, 2)) == list(systems) and page.locator(".turn:last-child .fault").count() == 0
+
+
+def test_answers_of_a_model_that_was_replaced_under_its_name_are_not_kept(page, systems, loaded):
+    send(page, POST)
+    before = settled(page)["s2sa"]
+    systems["s2sa"] = systems["cwdsv_base"]
+    page.route("**/systems", lambda route: route.fulfill(json=[e | {"loaded_at": 1} for e in route.fetch().json()]))
+    with page.expect_request("**/respond"):
+        page.evaluate("dispatchEvent(new Event('focus'))")
+    assert before != settled(page)["s2sa"] == answers(loaded["cwdsv_base"], POST)
 
 
 def test_the_enter_that_ends_a_composition_does_not_send(page):

@@ -30,10 +30,11 @@ export class Outcomes {
   }
 
   /** `{ answer }`, `{ fault, passing }`, or `{ waitingSince }` until `onArrival` is called. */
-  of(name, question) {
-    const key = JSON.stringify({ ...question, systems: [name] });
+  of({ name, loaded_at }, question) {
+    const sent = JSON.stringify({ ...question, systems: [name] });
+    const key = `${loaded_at} ${sent}`; // after a restart, the same name may be another model
     this.#wanted.add(key);
-    if (!this.#known.has(key)) this.#ask(name, key);
+    if (!this.#known.has(key)) this.#ask(name, sent, key);
     return this.#known.get(key);
   }
 
@@ -53,10 +54,10 @@ export class Outcomes {
     }
   }
 
-  async #ask(name, key) {
+  async #ask(name, sent, key) {
     const waiting = { waitingSince: Date.now(), controller: new AbortController() };
     this.#known.set(key, waiting);
-    const { body, fault, passing } = await call("respond", key, waiting.controller);
+    const { body, fault, passing } = await call("respond", sent, waiting.controller);
     if (this.#known.get(key) !== waiting) return;
     this.#known.set(key, body ? { answer: body.responses[name][0] } : { fault: fault.replace(`${name}: `, ""), passing });
     this.onArrival();

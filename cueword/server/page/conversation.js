@@ -33,10 +33,10 @@ function replyTo(turn, said, system, outcomes) {
     contexts: [system.context_turns === 0 ? [] : context],
     ...choicesFor(system, turn.choices),
   };
-  const free = outcomes.of(system.name, { ...question, likely_cues: system.steerable ? LIKELY_CUES : 0 });
+  const free = outcomes.of(system, { ...question, likely_cues: system.steerable ? LIKELY_CUES : 0 });
   const [cue, likely] = [turn.cues.get(system.name), free.answer?.likely_cues];
   if (!cue || !free.answer) return { ...free, likely };
   // Its own response stands until the steered one comes, or if it cannot say the word.
-  const steered = outcomes.of(system.name, { ...question, cue, distinct_openings: undefined });
+  const steered = outcomes.of(system, { ...question, cue, distinct_openings: undefined });
   return { ...free, ...steered, likely, cue: steered.answer && cue };
 }

@@ -104,7 +104,9 @@ function onPress(selector, act) {
   document.addEventListener("click", ({ target }) => target.closest(selector) && act(target.closest(selector)));
 }
 
-onSubmit(find("#ask"), () => send(box.value.trim()) && (box.value = ""));
+onSubmit(find("#ask"), () => {
+  if (send(box.value.trim())) box.value = "";
+});
 box.addEventListener("input", () => notify(box.value.trim() && whyNotSend(box.value.trim())));
 onPress("#examples button", (button) => send(button.textContent));
 onPress("#new", () => {
@@ -130,7 +132,9 @@ onPress("#systems input", ({ value, checked }) => {
   change({ without: checked ? state.without.filter((name) => name !== value) : [...state.without, value] });
 });
 for (const kind of ["change", "reset"]) find("#choices").addEventListener(kind, () => setTimeout(draw));
-onSubmit(find("#choices"), () => state.turns.length > 0 && send(state.turns.at(-1).post, true) && find("#side").hidePopover());
+onSubmit(find("#choices"), () => {
+  if (state.turns.length > 0 && send(state.turns.at(-1).post, true)) find("#side").hidePopover();
+});
 
 onPress(".steer", (button) => {
   steered = { index: Number(button.closest(".turn").dataset.index), name: button.closest(".card").dataset.system };

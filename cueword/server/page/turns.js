@@ -30,7 +30,7 @@ export function drawTurns(turns, rows) {
   }
 }
 
-/** Each remark once, with the systems that it is about, unless it is about all. */
+/** Each remark once, with the systems that it is about. */
 function drawRemarks(list, turn, replies, isSecond) {
   const remarks = replies.flatMap(({ system, answer, fault }) => {
     const lacked = lackedChoices(system, turn.choices).join(", ");
@@ -41,11 +41,15 @@ function drawRemarks(list, turn, replies, isSecond) {
       ["note", isSecond && system.context_turns === 0 && "Only the latest post is read, and not the earlier turns."],
     ].filter(([, text]) => text).map(([look, text]) => ({ look, text, name: system.name }));
   });
-  fill(list, [remarks, replies.length], () =>
-    [...Map.groupBy(remarks, (remark) => remark.text)].map(([text, alike]) => {
-      const names = alike.length < replies.length ? `${alike.map((remark) => remark.name).join(", ")}: ` : "";
-      return element("li", alike[0].look, names, text);
-    }));
+  const all = replies.map((reply) => reply.system.name);
+  const item = ([text, alike]) => element("li", alike[0].look, whom(alike.map(({ name }) => name), all), text);
+  fill(list, [remarks, all], () => [...Map.groupBy(remarks, (remark) => remark.text)].map(item));
+}
+
+function whom(names, all) {
+  const others = all.filter((name) => !names.includes(name));
+  if (others.length === 0) return "";
+  return names.length > others.length + 2 ? `All but ${others.join(", ")}: ` : `${names.join(", ")}: `;
 }
 
 function newCard({ name, description }) {

@@ -6,7 +6,7 @@ from cueword.evaluation.estimators import Estimator
 from cueword.evaluation.origins import Origin
 from cueword.evaluation.reports import Description
 from cueword.evaluation.runs import Run, nearest, systems_of
-from cueword.evaluation.significance import Result, Seeds, SignificanceSettings, correct, seeded_test
+from cueword.evaluation.significance import Result, SignificanceSettings, correct, seeded_test
 
 
 def find_leads(
@@ -20,13 +20,13 @@ def find_leads(
 
     Every system stands at its widest beam, since to take its best would be to tune it on the test set.
     """
-    beams = {system: nearest(runs, system, None).beam for system in systems_of(runs)}
-    draws, leads = settings.draws(tests["posts"]), {}
+    draws, leads = settings.draws(tests["posts"]), dict[str, Result]()
     for name, metric in metrics.items():
-        seeds: dict[str, Seeds] = {}
-        for run, own in runs.items():
-            if run.beam == beams[run.system] and name in own:
-                seeds[run.system] = {**seeds.get(run.system, {}), origins.get(run, Origin()): own[name]}
+        scored = [run for run in runs if name in runs[run]]
+        beams = {system: nearest(scored, system, None).beam for system in systems_of(scored)}
+        seeds: dict[str, dict[Origin, Estimator]] = {system: {} for system in beams}
+        for run in (run for run in scored if run.beam == beams[run.system]):
+            seeds[run.system][origins.get(run, Origin())] = runs[run][name]
         values = {each: tests["scores"][each][beams[each]][name]["value"] for each in seeds if each in tests["scores"]}
         if values:
             leader = (max if metric.better == "higher" else min)(values, key=values.__getitem__)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -67,7 +67,7 @@ class Report:
     @cached_property
     def groups(self) -> dict[str, tuple[str, Scoreboard]]:
         """The metrics that the headline does not cover, with their title, by the name of their tables."""
-        groups = {}
+        groups: dict[str, tuple[str, Scoreboard]] = {}
         for title, names in self.scores.groups.items():
             if title != HUMAN and (board := tabulate(self.scores, names)).metrics.keys() - self.headline.metrics.keys():
                 name = "scores_" + "".join(re.findall("[a-z0-9]+", title.lower())[:1])
@@ -85,7 +85,9 @@ class Report:
         yield difference_table("differences", "Differences from the baseline", self.headline, scores)
         yield check_table(scores)
         for name, (title, board) in self.groups.items():
-            yield score_table(name, title, board, scores)
+            table = score_table(name, title, board, scores)
+            counted = f" Cost is the mean of {self.cost_sample}." * bool("flops" in board.metrics and self.cost_sample)
+            yield replace(table, caption=table.caption + counted)
             yield difference_table(f"{name}_differences", f"{title}: differences from the baseline", board, scores)
         if self.human:
             yield from (self.human.table, self.human.differences)
@@ -108,8 +110,7 @@ class Report:
         if not self.curves:
             return found
         cost, colours = self.curves["cost"], self.looks
-        count = int(cost["posts"].min()) if len(cost) else 0
-        sample = f" (mean of {count:,} post{'s' * (count > 1)})" if count else ""
+        sample = self.cost_sample and f" (mean of {self.cost_sample})"
         quality = figures.quality_and_cost(self.ranking, self.headline, self.scores, sample, colours)
         vocabulary = figures.vocabulary(self.curves["vocabulary"], colours)
         return found | {
@@ -117,6 +118,12 @@ class Report:
             "accuracy": [*figures.accuracy(self.curves["accuracy"], colours)],
             "training": [*figures.learning(self.curves["learning"], colours)],
         }
+
+    @property
+    def cost_sample(self) -> str:
+        """The posts on which operations were counted."""
+        count = int(min(self.curves["cost"]["posts"], default=0)) if self.curves else 0
+        return f"{count:,} post{'s' * (count > 1)}" if count else ""
 
     @property
     def facts(self) -> list[str]:
@@ -141,7 +148,7 @@ class Report:
     @cached_property
     def files(self) -> dict[str, bytes]:
         """All that can be taken out, by file name."""
-        files = {}
+        files: dict[str, bytes] = {}
         for name, table in self.tables.items():
             texts = to_csv(table), to_markdown(table, self.signature), to_latex(table, self.signature)
             files |= {f"{name}.{end}": text.encode() for end, text in zip(("csv", "md", "tex"), texts, strict=True)}

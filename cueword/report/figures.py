@@ -20,8 +20,8 @@ from cueword.report.table import Table
 Looks = Mapping[str, Look]
 
 _ENDS = ("low", "value", "high")
-_PERSON = {"color": INK, "linestyle": "--", "linewidth": 0.9}
-_NON_ANSWER = {"color": QUIET, "linestyle": ":", "linewidth": 1.1}
+_PERSON: Key = {"color": INK, "linestyle": "--", "linewidth": 0.9}
+_NON_ANSWER: Key = {"color": QUIET, "linestyle": ":", "linewidth": 1.1}
 
 
 def intervals(table: Table, looks: Looks, level: str, line: str) -> Chart:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -37,7 +38,7 @@ def to_csv(table: Table) -> str:
 
 def markdown_grid(table: Table) -> str:
     def name(row: Row) -> str:
-        text = code_span(row.name) if table.corner in ("System", "Model") else markdown_text(row.name)
+        text = code_span(row.name) if table.of_systems else markdown_text(row.name)
         return text + " (control)" * row.control
 
     def cell(entry: Entry) -> str:
@@ -59,8 +60,8 @@ def to_markdown(table: Table, signature: str) -> str:
 
 def to_latex(table: Table, signature: str) -> str:
     """A float, or several where the table is too wide for one."""
-    floats = -(-len(table.columns) // (_LATEX_COLUMNS if table.grouped else len(table.columns)))
-    width, lines = -(-len(table.columns) // floats), []
+    floats = math.ceil(len(table.columns) / _LATEX_COLUMNS) if table.grouped else 1
+    width, lines = math.ceil(len(table.columns) / floats), list[str]()
     for number in range(floats):
         part = slice(number * width, (number + 1) * width)
         rows = [replace(row, entries=row.entries[part]) for row in table.rows]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from cueword.evaluation.reports import Description
-from cueword.evaluation.runs import nearest
 from cueword.report.controls import control_lines
 from cueword.report.results import Scores
 from cueword.report.scoreboard import Cell, Scoreboard, column_of, legend_of, scale
@@ -16,12 +15,17 @@ class Ranking:
     metric: Description
     decides: bool  # if not, no headline metric may rank systems, and they are in no order
     systems: dict[str, Cell]  # the best first
+    beams: dict[str, int | None]  # the widest at which each has the metric; people may have rated a narrower one
     controls: dict[str, Cell]
     behind: dict[str, Cell]  # each of the others less the leader, where that was tested
 
     @property
     def leader(self) -> str:
         return next(iter(self.systems))
+
+    @property
+    def beam(self) -> int | None:
+        return max(filter(None, self.beams.values()), default=None)
 
 
 def rank(headline: Scoreboard, scores: Scores) -> Ranking:
@@ -30,12 +34,12 @@ def rank(headline: Scoreboard, scores: Scores) -> Ranking:
     of_quality = [name for name in directed if headline.metrics[name].standing != "exempt"]
     lead = next((name for name in of_quality or directed if name not in headline.aside), None)
     name = lead or next(iter(headline.metrics))
-    # People's ratings may be of a narrower beam alone.
-    systems = {system: [*own.values()][-1] for system in scores.systems if (own := headline.of(system, name))}
+    beams = {system: [*own][-1] for system in scores.systems if (own := headline.of(system, name))}
+    systems = {system: headline.of(system, name)[beam] for system, beam in beams.items()}
     if lead:
         systems = dict(sorted(systems.items(), key=lambda each: -each[1].merit))
     behind = _behind(systems, scores) if lead else {}
-    return Ranking(name, headline.metrics[name], bool(lead), systems, headline.controls_on(name), behind)
+    return Ranking(name, headline.metrics[name], bool(lead), systems, beams, headline.controls_on(name), behind)
 
 
 def _behind(systems: dict[str, Cell], scores: Scores) -> dict[str, Cell]:
@@ -51,7 +55,7 @@ def _behind(systems: dict[str, Cell], scores: Scores) -> dict[str, Cell]:
 
 def ranking_table(ranking: Ranking, scores: Scores) -> Table:
     metric, person, lines = ranking.metric, ranking.controls.get(scores.person), control_lines(scores)
-    columns = [column_of(ranking.name, metric, person and scale(metric) * person.value)]
+    columns = [column_of(ranking.name, metric, scale(metric) * person.value if person else None)]
     others = {"baseline": (scores.baseline, ranking.systems)}
     if ranking.leader == scores.baseline:
         others["baseline"] = scores.baseline, ranking.systems | ranking.behind
@@ -64,9 +68,9 @@ def ranking_table(ranking: Ranking, scores: Scores) -> Table:
     for name, cell in sorted(every, key=lambda each: -each[1].merit) if ranking.decides else every:
         entries = [cell.as_bar()]
         entries += [cells[name].as_difference() if name in cells else Entry() for _, cells in others.values()]
-        beam = None if name in lines else nearest(scores.runs, name, None).width
-        rows.append(Row(name, entries, beam, name in lines, lines.get(name) or scores.about.systems.get(name, "")))
-    widest = f"A system that searches is at beam {scores.beams[-1]}." if scores.beams else ""
+        line = lines.get(name) or scores.about.systems.get(name, "")
+        rows.append(Row(name, entries, ranking.beams.get(name), name in lines, line))
+    widest = f"A system that searches is at beam {ranking.beam}." if ranking.beam else ""
     caption = " ".join(filter(None, [widest, scores.intervals([metric]), scores.marks if others else ""]))
     title = f"Systems and controls by {metric.label}" if ranking.controls else f"Systems by {metric.label}"
     return Table("ranking", title, "System", columns, rows, caption, legend_of([metric]))

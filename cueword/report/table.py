@@ -73,6 +73,10 @@ class Table:
     grouped: bool = False  # by beam, and the controls apart
 
     @property
+    def of_systems(self) -> bool:
+        return self.corner in ("System", "Model")
+
+    @property
     def has_beams(self) -> bool:
         return any(row.beam for row in self.rows)
 

@@ -78,7 +78,7 @@ def _distance(ranking: Ranking, scores: Scores) -> str:
     leaders = [system for system, cell in ranking.systems.items() if cell.value == best.value]
     who = f"{_listed(leaders)}{', perhaps by luck' * (scores.too_small and len(scores.systems) > 1)}"
     end = "highest" if best.metric.better == "higher" else "lowest"
-    sentence = f"The {end} {best.metric.label} of a system{_at_beam(scores)} is {best.show('value')} ({who})"
+    sentence = f"The {end} {best.metric.label} of a system{_at_beam(ranking, scores)} is {best.show('value')} ({who})"
     gaps = " and ".join(f"{gap(cell)} {name} ({cell.show('value')})" for name, cell in rivals.items())
     return f"{sentence}: {gaps}." if gaps else f"{sentence}."
 
@@ -86,7 +86,7 @@ def _distance(ranking: Ranking, scores: Scores) -> str:
 def _against_baseline(ranking: Ranking, scores: Scores) -> Iterator[tuple[bool, str]]:
     """Claims, each with whether it is established."""
     outcomes = {system: cell.outcome for system, cell in ranking.systems.items() if system != scores.baseline}
-    baseline = f"the baseline (`{scores.baseline}`){_at_beam(scores)}"
+    baseline = f"the baseline (`{scores.baseline}`){_at_beam(ranking, scores)}"
     for outcome in ("better", "worse", None):
         if names := [system for system, own in outcomes.items() if own == outcome]:
             subject, one = _listed(names, most=6), len(names) == 1
@@ -117,9 +117,9 @@ def _against_leader(ranking: Ranking, scores: Scores) -> Iterator[tuple[bool, st
             yield False, f"Whether `{leader}` differs from a person's reply."
 
 
-def _at_beam(scores: Scores) -> str:
+def _at_beam(ranking: Ranking, scores: Scores) -> str:
     """Where a table may mark the same system otherwise at another beam."""
-    return f" at beam {scores.beams[-1]}" if scores.beams[1:] else ""
+    return f" at beam {ranking.beam}" if ranking.beam and scores.beams[1:] else ""
 
 
 def _outcome(ranking: Ranking, rival: str) -> str | None:

@@ -39,7 +39,9 @@ def copy(source, target):
 
 
 @pytest.mark.parametrize("name", sorted(STAGES.keys() - {"stamps", "check_params", "finetune"}))
-def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(finished_project, stages, tmp_path, name):
+def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(
+    finished_project, stages, tmp_path, monkeypatch, name
+):
     stage, (paths, sections) = stages[name], THROUGH_THE_BUNDLE if name == "decode" else ((), ())
     for path in {dependency.def_path for dependency in stage.deps} - {"params.yaml"} | {"stages", *paths}:
         path = path.removesuffix("/own.sha256")  # which stands for its folder, less extra data
@@ -47,6 +49,8 @@ def test_what_a_stage_declares_is_enough_to_give_the_same_bytes_again(finished_p
     params = read_params(finished_project / "params.yaml")
     write_json(tmp_path / "params.yaml", declared_params(stage, params) | {key: params[key] for key in sections})
     given = checksums(tmp_path)
+    monkeypatch.setenv("GIT_DIR", str(finished_project / ".git"))  # the page names the commit
+    monkeypatch.setenv("GIT_WORK_TREE", str(finished_project))
     run_stage(tmp_path, stage.cmd)
 
     def outputs(root):

@@ -160,6 +160,7 @@ def test_a_system_that_counts_no_cost_stands_apart_in_the_figure_and_blank_respo
     assert {"mine", "counted", "FLOPs per post (mean of 10 posts)"} < {
         *texts(root, "//*[@id='figure-quality_and_cost']//text")
     }
+    assert "Cost is the mean of 10 posts." in root.get_element_by_id("table-scores_content").text_content()
     assert "mine" not in texts(root, "//*[@id='figure-flops']//text")
     assert "Note: 1 of mine's 400 responses is blank." in texts(root, "//div[@class='verdict']/p")
 

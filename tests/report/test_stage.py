@@ -18,6 +18,8 @@ from cueword.core.settings import read_params
 from cueword.core.tables import read_table, write_table
 from cueword.workspace.pin import PIN, installed_version
 from stages import report
+from tests.report.test_export import git
+from tests.report.test_page import page, texts
 
 ROOT = Path(__file__).parents[2]
 
@@ -76,6 +78,24 @@ def test_another_process_writes_the_same_bytes_and_imports_nothing_heavy(project
     assert checksums(project / "reports") == checksums(usual / "reports")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert imported & {"matplotlib", "torch", "great_expectations"} == {"matplotlib"}
+
+
+def test_the_page_names_the_commit_of_its_sources_and_git_gets_no_key_of_a_url(made_up_run, tmp_path, monkeypatch):
+    def facts():
+        report.main()
+        return texts(page(tmp_path), "//p[@class='facts']")[0]
+
+    made_up_run(tmp_path, systems={"only": (None, None)}, beams=[1], posts=3)
+    monkeypatch.chdir(tmp_path)
+    git(tmp_path, "init")
+    git(tmp_path, "add", ".")
+    git(tmp_path, "commit", "-m", "Sources")
+    commit = git(tmp_path, "rev-parse", "HEAD")[:7]
+    git(tmp_path, "commit", "--allow-empty", "-m", "Nothing that the report is made from")
+    assert facts().endswith(f"commit {commit}")
+    edit_params(lambda params: params.update(corpus={"files": ["https://me:secret@example.org/a.tsv?key=secret"]}))
+    assert "· corpus a.tsv ·" in (shown := facts()) and shown.endswith(f"{commit} with uncommitted changes")
+    assert not any(b"secret" in path.read_bytes() for path in tmp_path.glob("reports/*.*"))
 
 
 def test_what_a_dropped_system_left_behind_is_ignored(project):

@@ -13,7 +13,7 @@ _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
     | {"<": "$<$", ">": "$>$", "|": "$|$", "*": "{*}", "−": "$-$", "–": "--", "“": "``", "”": "''", "≤": r"$\leq$"}
-    | {"×": r"$\times$", "κ": r"$\kappa$", "✓": r"$\surd$", "✗": r"$\times$", "≠": r"$\neq$", "·": r"$\cdot$"}
+    | {"×": r"$\times$", "κ": r"$\kappa$", "✓": "$^{*}$", "✗": r"$^{\dagger}$", "≠": r"$^{\ddagger}$"}
 )
 _LATEX_COLUMNS = 4  # with their intervals, no more fit a page's width
 
@@ -97,7 +97,9 @@ def _float(table: Table, number: int, signature: str) -> Iterator[str]:
                 yield _line([name, *[str(row.beam or "--")] * beams, *(score for score, _ in cells)]) + "[-2pt]"
                 yield _line(["", *[""] * beams, *(detail for _, detail in cells)])
             else:
-                yield _line([name, *[str(row.beam or "--")] * beams, *(" ".join(cell).strip() for cell in cells)])
+                yield _line(
+                    [name, *[str(row.beam or "--")] * beams, *(r"\enspace ".join(filter(None, cell)) for cell in cells)]
+                )
     yield from (r"\bottomrule", r"\end{tabular}}")
     yield rf"\par\smallskip{{\scriptsize\raggedright Signature: {_latex(signature)}\par}}"
     yield rf"\end{{{environment}}}"
@@ -107,7 +109,8 @@ def _latex_cell(entry: Entry) -> tuple[str, str]:
     """The number with its mark, and the small print. The mark and p say what a remark would."""
     text = rf"\textbf{{{_latex(entry.text)}}}" if entry.outcome == "better" else _latex(entry.text)
     detail = f"{entry.interval and f'({entry.interval})'} {entry.p or entry.remark}"
-    return f"{_latex(MARKS.get(entry.outcome or '', ''))} {text}".strip(), _small(detail.strip())
+    mark = rf"\rlap{{{_latex(MARKS[entry.outcome])}}}" if entry.outcome else ""
+    return text + mark, _small(detail.strip())
 
 
 def _small(text: str) -> str:

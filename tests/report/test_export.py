@@ -94,7 +94,7 @@ def test_markdown_and_latex_have_intervals_marks_and_the_signature(exported):
     assert texts(markdown, "//tr[td='5'][td/code='cwdsv_base']/td[3]") == ["60.50 (60.00–61.00) ✓"]
     assert "test_set:5e1f0c; bert:tiny-bert@1a2b" in markdown.text_content()
     latex = (exported / "scores.tex").read_text(encoding="ascii")
-    assert r"cwdsv\_base & $\surd$ \textbf{60.50} {\scriptsize (60.00--61.00)}" in latex
+    assert r"cwdsv\_base & \textbf{60.50}\rlap{$^{*}$}\enspace {\scriptsize (60.00--61.00)}" in latex
     assert r"test\_set:5e1f0c" in latex and r"\toprule" in latex and r"\textbf{15.00}" not in latex  # a loser
 
 

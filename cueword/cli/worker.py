@@ -71,7 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m cueword.app.worker", description=__doc__)
     parser.add_argument("task", choices=["train", "decode"])
     parser.add_argument("--minutes", type=float, default=math.inf, help="stop after about this long, and save")
-    parser.add_argument("--max-epochs", type=int, help="for training, in place of the exported limit")
+    parser.add_argument("--max-epochs", type=int, help="in place of the exported limit; a planned rate starts again")
     parser.add_argument("--beam", type=int, help="for decoding; by default search.beam")
     parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
     arguments = parser.parse_args()

@@ -69,7 +69,8 @@ class Job:
 
     def fingerprint(self) -> str:
         """Of the parameters, data and code that decide its course. The epoch limit may only decide its end."""
-        recipe = self.recipe if self.recipe.training.is_planned else self.recipe.until(1)
+        training = self.recipe.training
+        recipe = self.recipe if training.is_planned and not training.minutes else self.recipe.until(1)
         return fingerprint(asdict(recipe), self.data, self.stamp["code"])
 
     @property

@@ -127,6 +127,19 @@ def test_a_job_that_is_ended_early_is_imported_under_that_limit_alone(job):
     assert len(losses(WEIGHTS)) == 1 and not stale()
 
 
+def test_the_steps_that_fit_the_other_machines_minutes_come_back_and_go_out_again(job):
+    with editing_params() as params:
+        params["models"]["toy"] = {"method": "s2sa", "backbone": "transformer", "minutes": 0.005, "cooldown": 0.5}
+    record("stamps")
+    record("labels")
+    export_job("toy", Path("timed"))
+    with chdir("timed"):
+        train(Path(), "cpu", 300, None)
+    import_job(Path("timed"))
+    export_job("toy", Path("again"))
+    assert checksums(Path("timed/plans")) == checksums(Path("plans")) == checksums(Path("again/plans")) != {}
+
+
 def test_weights_trained_by_other_code_are_not_imported(job):
     backbone = Path("plugins/attention.py")
     backbone.write_text(backbone.read_text().replace("0.7", "0.8"))

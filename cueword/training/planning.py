@@ -21,7 +21,8 @@ _TIMED_SHARE, _MOST_SECONDS = 0.05, 30.0  # of the budget, which is spent on tim
 
 def planned_steps(plan: Path, model: Method, train: Examples, settings: TrainingSettings, run: Run) -> int:
     """What the file `plan` says. If there is none, this machine is timed and it is written."""
-    if kept := run.group.gather(_read(plan))[0]:
+    kept: int | None = run.group.gather(_read(plan))[0]
+    if kept:
         return kept
     budget = settings.minutes * 60
     timed = min(budget * _TIMED_SHARE, _MOST_SECONDS)

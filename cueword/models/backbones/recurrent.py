@@ -13,7 +13,7 @@ from cueword.models.batch import Batch, Posts
 from cueword.models.kernels.cells import CELLS, CellState
 from cueword.models.kernels.dedup import RowWise, distinct, skip_padding
 from cueword.models.kernels.dropout import Dropout
-from cueword.models.kernels.linear import Linear, Matmul
+from cueword.models.kernels.linear import Linear, Matmul, widened
 from cueword.models.settings import NetworkSettings
 
 _KEYS_IN_CACHE = 2**21
@@ -34,7 +34,7 @@ class Recurrent(Backbone):
     def start(self, encoded: Encoded) -> tuple[tuple[Tensor, ...], list[CellState]]:
         """A beam mixes a post's states many times, so they are projected before the mixing."""
         memory = self.decoder.attention.remember(encoded.states, encoded.lengths, self.decoder.from_context)
-        return memory, self.decoder.first_layers(encoded.summary)
+        return memory._replace(values=widened(memory.values)), self.decoder.first_layers(encoded.summary)
 
     def step(
         self, memory: tuple[Tensor, ...], cache: list[CellState], parents: Tensor, tokens: Tensor, cues: Tensor
@@ -109,7 +109,7 @@ class Attention(nn.Module):
     def forward(self, memory: Memory, queries: Tensor) -> Tensor:
         """The weights [B, S] of one `query` for each post."""
         energies = self._energies(memory.keys + 2 * queries[:, None])
-        return energies.masked_fill(memory.padding, -torch.inf).softmax(1)
+        return _weights(energies, memory.padding)
 
     def for_owners(self, memory: Memory, hidden: Tensor, owners: Tensor) -> Tensor:
         """The weights [R, S] of any number of states, whose posts `owners` names."""
@@ -121,10 +121,14 @@ class Attention(nn.Module):
             width = int((~padding[rows]).any(0).sum()) if size < len(owners) else None
             keys = memory.keys[owners[rows], :width]
             energies[rows, :width] = self._energies(keys.add_(queries[rows]))
-        return energies.masked_fill_(padding, -torch.inf).softmax(1)
+        return _weights(energies, padding)
 
     def _energies(self, joined: Tensor) -> Tensor:
-        return joined.sigmoid_() @ (2 * self.energy)
+        return (widened(joined.sigmoid_()) @ widened(2 * self.energy)).to(joined)
+
+
+def _weights(energies: Tensor, padding: Tensor) -> Tensor:
+    return widened(energies).masked_fill(padding, -torch.inf).softmax(1).to(energies)
 
 
 class _Matmuls(NamedTuple):
@@ -201,8 +205,9 @@ class Decoder(nn.Module):
         layers = [tuple(part.index_select(0, rows) for part in state) for state in layers]
         weights = self.attention.for_owners(memory, layers[-1][0], torch.empty_like(rows).scatter_(0, places, posts))
         # Equation 4, added in place to what the token and the cue give.
-        by_post = inputs.view(*parents.shape, -1)
-        by_post.baddbmm_(weights[places].view(*parents.shape, -1).to(inputs), memory.values)
+        by_post = inputs.view(*parents.shape, -1).to(memory.values)
+        by_post.baddbmm_(weights[places].view(*parents.shape, -1).to(by_post), memory.values)
+        inputs = by_post.flatten(0, 1).to(inputs)
         layers, readout = self._step(inputs, layers, self._matmuls(), lambda rows: rows.index_select(0, places))
         return layers, self._read(readout, layers[-1][0])
 

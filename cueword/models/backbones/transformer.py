@@ -18,7 +18,7 @@ from cueword.models.backbones.base import Backbone, Encoded
 from cueword.models.batch import Batch, Posts
 from cueword.models.kernels.dedup import RowWise
 from cueword.models.kernels.dropout import Dropout
-from cueword.models.kernels.linear import Linear
+from cueword.models.kernels.linear import Linear, widened
 from cueword.models.settings import NetworkSettings
 from cueword.text.vocabulary import EOS
 
@@ -117,7 +117,7 @@ class Transformer(Backbone):
         for layer in self.encoder:
             rows = layer(rows, partial(self._attend_within, grid, mask))
         rows = self.encoder_norm(rows)
-        mean = ((real / posts.lengths[:, None]).to(rows)[:, None] @ grid.pad(rows))[:, 0]
+        mean = (widened((real / posts.lengths[:, None]).to(rows))[:, None] @ widened(grid.pad(rows)))[:, 0].to(rows)
         memory, words = self.memory(rows), words * (ids != EOS)[:, None]  # so attending to EOS takes no word
         return Encoded(grid.pad(torch.cat([memory, words.to(memory)], dim=1)), posts.lengths, mean)
 
@@ -159,7 +159,7 @@ class Transformer(Backbone):
         """The mask of the posts' padding, then the shortcut's keys and values, and then each layer's."""
         real = torch.arange(encoded.states.shape[1], device=encoded.states.device) < encoded.lengths[:, None]
         widths = [2 * len(self.decoder) * self.settings.hidden, 2 * self.settings.embedding]
-        layers, shortcut = encoded.states.split(widths, dim=2)
+        layers, shortcut = widened(encoded.states).split(widths, dim=2)
         return torch.where(real, 0.0, -torch.inf)[:, None, None], *shortcut[:, None].chunk(2, 3), *self._by_head(layers)
 
     def _decode(
@@ -176,7 +176,7 @@ class Transformer(Backbone):
         return (projected[:, :-1] + words[:, None]).flatten(1)
 
     def _attend_within(self, grid: Grid, mask: Tensor, projected: Tensor) -> Tensor:
-        return grid.unpad(_attention(*self._by_head(grid.pad(projected)), mask=mask))
+        return grid.unpad(_attention(*self._by_head(grid.pad(widened(projected))), mask=mask)).to(projected)
 
     def _by_head(self, joined: Tensor) -> tuple[Tensor, ...]:
         """[B, T, parts * hidden] to that many parts of [B, heads, T, hidden / heads]."""
@@ -211,5 +211,5 @@ def _attention(*queries_keys_values: Tensor, mask: Tensor) -> Tensor:
     if queries.is_cpu and queries.dtype == torch.bfloat16:  # where torch's fused kernel takes eight times as long
         mixed = torch.add(mask.to(queries), queries @ keys.mT, alpha=queries.shape[3] ** -0.5).softmax(3) @ values
     else:
-        mixed = scaled_dot_product_attention(queries, keys, values, mask.to(queries))
-    return mixed.transpose(1, 2).flatten(2)
+        mixed = scaled_dot_product_attention(queries.to(keys), keys, values, mask.to(keys))
+    return mixed.to(queries).transpose(1, 2).flatten(2)

@@ -109,6 +109,11 @@ def frozen_linear(weight: Tensor, bias: Tensor | None, int8: bool = False) -> Ro
     return lambda rows: packed_matmul(quantise(rows, peak), tiles, bias)
 
 
+def widened(values: Tensor) -> Tensor:
+    """For sums over a post. Its padding changes their last bits, which rounding to int8 would magnify."""
+    return values.double() if in_int8.get() and values.is_cpu else values
+
+
 @contextmanager
 def without_onednn() -> Iterator[None]:
     """For counting operations: a counter cannot see into oneDNN's."""

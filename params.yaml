@@ -208,14 +208,16 @@ bleu:
 
 appropriateness:  # docs/appropriateness.md explains it
   model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`
-  sentence_model: ""  # likewise, or none; "" is all-MiniLM-L6-v2 for English, and otherwise none
+  sentence_model: ""  # likewise, or none; "" is all-MiniLM-L6-v2 for English, and otherwise a multilingual one
   language_model: ""  # likewise, or none; "" is SmolLM2-135M for English, and otherwise none
   pairs: 60  # the most training pairs that BERT reads to adapt the scorer; 0 ignores the corpus
+  precision: float32  # or int8, which is quicker on a CPU and moves scores a little
 
 bertscore:
   model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`
   revision: ""  # of that name; "" is a fixed one for the built-in choices, and otherwise main
   layers: [9, 10, 11, 12]  # each gives a metric, bertscore_l9 and so on
+  precision: float32  # or int8, as above
 
 judge:  # a language model rates the responses, and is sent the test posts; docs/judge.md explains it
   url: ""  # of an OpenAI-compatible endpoint, such as http://127.0.0.1:8080/v1; "" is off, and sends nothing

@@ -68,7 +68,7 @@ def shrink(root):
             "scored_split": "test",
             "beams": [3],
             "cost": {"beams": [], "posts": 1},
-            "appropriateness": {"model": str(bert), "pairs": 40},
+            "appropriateness": {"model": str(bert), "sentence_model": "none", "pairs": 40},
             "bertscore": {"model": str(bert), "layers": [2]},
             "significance": {"baseline": "cwdsv_base", "resamples": 1000},
             "gate": {"margins": {"appropriateness": 0.03, "distinct_2": 0.02}},

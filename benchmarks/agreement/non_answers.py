@@ -1,6 +1,8 @@
 """Responses that a metric should put below a person's reply. They share no code with the scorer's own."""
 
 import re
+from collections import Counter
+from itertools import chain
 from random import Random
 
 import rjieba
@@ -31,10 +33,18 @@ def non_answers(test: HeldOut, people: list[str], language: Language) -> dict[st
         place = random.choice([place for place, word in enumerate(words) if re.search(r"\w", word)] or [0])
         return words[:place] + words[place : place + 1] * 2 + words[place:]
 
+    def sharing(place: int) -> list[str]:
+        """Of the other posts' replies, the one that holds the rarest words of this post."""
+        others = (words for at, words in enumerate(replies) if test.posts[at] != test.posts[place])
+        asked = set(posts[place])
+        return max(others, key=lambda words: sum(1 / uses[word] for word in sorted(asked & {*words})), default=[])
+
     posts, replies = list(map(cut, test.posts)), list(map(cut, people))
+    uses = Counter(chain(*replies))
     constants = CONSTANTS.get(language, CONSTANTS["en"])
     kinds = {
         "random": replies[len(replies) // 2 :] + replies[: len(replies) // 2],
+        "random, sharing words": list(map(sharing, range(len(posts)))),
         "shuffled": [random.sample(words, len(words)) for words in replies],
         "stutter": list(map(stutter, replies)),
         **{constant: [[constant]] * len(posts) for constant in constants},

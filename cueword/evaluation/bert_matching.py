@@ -33,7 +33,7 @@ BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
 
 
 class Bert:
-    def __init__(self, folder: Path, layers: Sequence[int], device: torch.device) -> None:
+    def __init__(self, folder: Path, layers: Sequence[int], device: torch.device, int8: bool = False) -> None:
         import transformers
 
         transformers.logging.set_verbosity_error()  # else it lists the pretraining heads, which go unused
@@ -51,7 +51,7 @@ class Bert:
         self.model = model.to(device).eval()
         for layer in self.model.modules():
             if type(layer) is torch.nn.Linear:
-                layer.forward = frozen_linear(layer.weight.detach(), layer.bias)  # type: ignore[method-assign,assignment]
+                layer.forward = frozen_linear(layer.weight.detach(), layer.bias, int8)  # type: ignore[method-assign,assignment]
         self.layers = list(layers)
         self.device = device
         # bert-base-chinese has no capitals, yet its tokeniser does not lower-case.
@@ -105,6 +105,7 @@ class BertSource:
     layers: tuple[int, ...]
     device: str
     threads: int = 1
+    int8: bool = False
 
 
 class _Side(NamedTuple):
@@ -141,7 +142,7 @@ def bert_scores(source: BertSource, *matchings: Matching, execute: Executor = ma
 
 @lru_cache(maxsize=1)
 def load_bert(source: BertSource) -> Bert:
-    return Bert(source.folder, source.layers, choose_device(source.device))
+    return Bert(source.folder, source.layers, choose_device(source.device), source.int8)
 
 
 @torch.inference_mode()

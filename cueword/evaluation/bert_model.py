@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Literal
 
 from cueword.core.errors import CuewordError, DownloadError
 from cueword.core.files import fingerprint, read_json, sha256
@@ -11,6 +12,8 @@ from cueword.core.limits import bounded
 from cueword.core.settings import Language, language, load
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read once, when huggingface_hub is imported
+
+Precision = Literal["float32", "int8"]  # of a pretrained model's matrix products on a CPU
 
 WEIGHTS = "model.safetensors"  # the older pytorch_model.bin is a pickle
 TOKENISERS = ("tokenizer.json", "vocab.txt")
@@ -28,6 +31,7 @@ class BertSettings:
     model: str = ""
     revision: str = ""
     layers: tuple[int, ...] = bounded((9, 10, 11, 12), min_length=1)
+    precision: Precision = "float32"
 
     def __post_init__(self) -> None:
         if len(set(self.layers)) < len(self.layers) or min(self.layers, default=1) < 1:
@@ -74,9 +78,10 @@ def locate_bert(settings: BertSettings, key: str = "bertscore.model") -> Path:
 
 def bert_identity(settings: BertSettings, folder: Path) -> str:
     """What the signature records: the commit of a hub model, or the contents of a local one."""
+    lowered = "" if settings.precision == "float32" else f"+{settings.precision}"
     if settings.folder:
-        return f"local@{fingerprint(model_checksums(folder))}"
-    return f"{settings.model}@{folder.name}"  # the hub's cache names a snapshot after its commit
+        return f"local@{fingerprint(model_checksums(folder))}{lowered}"
+    return f"{settings.model}@{folder.name}{lowered}"  # the hub's cache names a snapshot after its commit
 
 
 def _is_whole(folder: Path) -> bool:

@@ -68,6 +68,8 @@ def _from_format_1(text: str) -> str:
         params["appropriateness"]["pairs"] = ScorerSettings().pairs  # the template's few are for the starter corpus
     if (bert := BertSettings(str(params["bertscore"].get("model", ""))).folder) and _is_bert(bert):
         params["appropriateness"]["model"] = params["bertscore"]["model"]  # its user may have no way to download one
+        params["appropriateness"].update(sentence_model="none", language_model="none")
+    params["bertscore"].setdefault("precision", "float32")
     add(params, "finetuned", load_editable(b"none: {}")["none"], before="search")
     add(params, "bleu", CommentedMap(lowercase=False), before="bertscore")
     add(params, "judge", load_editable(default_text.encode())["judge"], before="significance")

@@ -227,7 +227,8 @@ def test_the_default_metrics_on_chinese_with_an_adapted_scorer_that_can_be_used_
     lines("posts.txt", dict.fromkeys(pair.split("\t")[0] for pair in pairs[:36]))
     bert = str(write_tiny_bert(Path("bert"), corpus_text().replace("\t", "").replace("\n", "")))
     settings = FEW | {"segment": {"method": "characters"}, "runtime": {"device": "cpu", "workers": 1}}
-    settings |= {"appropriateness": {"model": bert, "pairs": 40}, "bertscore": {"model": bert, "layers": [2]}}
+    settings |= {"appropriateness": {"model": bert, "sentence_model": "none", "pairs": 40}}
+    settings |= {"bertscore": {"model": bert, "layers": [2]}}
     systems = {"一号": ["山 的 茶 很 好"] * 11 + [""]}
 
     first = cueword.score("test.tsv", systems, train="train.tsv", out="out", settings=settings)

@@ -33,7 +33,7 @@ def test_the_metric_gives_each_run_the_stored_scorers_scores(root, monkeypatch):
     test = read_held_out(root / "data/pairs", "test")
     said = {Run("echo"): test.posts, Run("person"): [references[0] for references in test.references]}
     evaluation = Evaluation(root / "data", "test", test, {run: {"response": each} for run, each in said.items()})
-    scorer, metric = Scorer.load("data/scorer", ScorerSettings(str(root.parent / "bert"))), Appropriateness()
+    scorer, metric = Scorer.load("data/scorer", ScorerSettings(str(root.parent / "bert"), "none")), Appropriateness()
     assert metric.signature(evaluation) == {"scorer": scorer.identity}
     for run, scores in metric.measure(evaluation).items():
         assert scores == pytest.approx(scorer.score(test.contexts, test.posts, said[run]), abs=1e-6)

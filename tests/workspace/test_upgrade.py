@@ -198,7 +198,8 @@ def test_a_local_bert_folder_serves_the_new_metric_too(tmp_path, monkeypatch):
     edit(PARAMS, "google-bert/bert-base-chinese", "my_bert")
     write_json(Path("my_bert/config.json"), {"model_type": "bert"})
     write_text(PARAMS, migrated_params())
-    assert read_params()["appropriateness"]["model"] == "my_bert"
+    models = [read_params()["appropriateness"][key] for key in ("model", "sentence_model", "language_model")]
+    assert models == ["my_bert", "none", "none"]  # so nothing is downloaded
 
 
 @pytest.mark.parametrize(("files", "pairs"), [("[]", 60), ("[mine.tsv]", 4000)])

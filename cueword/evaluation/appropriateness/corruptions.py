@@ -38,6 +38,12 @@ def splice(said: list[str], other: list[str], random: Random) -> list[str]:
     return said[: len(said) // 2 + 1] + other[len(other) // 2 :] * random.randint(0, 1)
 
 
+def broken_off(response: str, random: Random) -> str:
+    """Between a quarter and three quarters of its words."""
+    said = words(_ENDING.sub("", response))
+    return tidy("".join(said[: max(1, random.randint(len(said) // 4, 3 * len(said) // 4))])) if said[1:] else response
+
+
 def corruptions(response: str, other: str, random: Random) -> list[str]:
     """A shuffle and one other kind. The last punctuation stays in place, or it alone would give them away."""
     body = _ENDING.sub("", response)

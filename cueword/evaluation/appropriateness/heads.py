@@ -1,4 +1,4 @@
-"""Three logistic heads on BERT's states. Each tells a person's reply from one kind of non-answer."""
+"""Four logistic heads on BERT's states. Each tells a person's reply from one kind of non-answer."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -12,12 +12,12 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from cueword.core.devices import one_thread
-from cueword.evaluation.appropriateness.corruptions import corruptions
+from cueword.evaluation.appropriateness.corruptions import broken_off, corruptions
 from cueword.evaluation.appropriateness.reading import Group
 
-REAL, IRRELEVANT, ILL_FORMED, GENERIC = range(4)
+REAL, IRRELEVANT, ILL_FORMED, GENERIC, BROKEN_OFF = range(5)
 SIGNALS = 3  # the last features: the next-sentence head's log-odds, the association and the sentence similarity
-CORRUPTED = 1000  # pairs that also get ill-formed and generic replies, which take few examples to learn
+CORRUPTED = 1000  # pairs that also get the other kinds of non-answer, which take few examples to learn
 
 Lesson = tuple[Group, list[int]]  # with each response's kind
 
@@ -30,7 +30,7 @@ def lessons(pairs: Sequence[Group], generic: Sequence[str]) -> list[Lesson]:
         wrong = [(replies[number - len(pairs) // 2], IRRELEVANT)]
         if number < CORRUPTED:
             wrong += [(text, ILL_FORMED) for text in corruptions(reply, random.choice(replies), random)]
-            wrong += [(next(stock), GENERIC)]
+            wrong += [(next(stock), GENERIC), (broken_off(reply, random), BROKEN_OFF)]
         said = {text: kind for text, kind in wrong if text != reply} | {reply: REAL}
         made.append((Group(turns, list(said)), list(said.values())))
     return made
@@ -38,7 +38,7 @@ def lessons(pairs: Sequence[Group], generic: Sequence[str]) -> list[Lesson]:
 
 def fit_heads(features: Tensor, kinds: Tensor) -> Tensor:
     """A row for each kind of non-answer: weights, then a bias, that give its log-odds against a real reply."""
-    heads, width = torch.zeros(3, features.shape[1] + 1), (features.shape[1] - SIGNALS) // 2
+    heads, width = torch.zeros(4, features.shape[1] + 1), (features.shape[1] - SIGNALS) // 2
     with one_thread():
         for kind, head in enumerate(heads, IRRELEVANT):
             rows = (kinds == kind) | (kinds == REAL)

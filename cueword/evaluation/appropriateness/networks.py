@@ -31,8 +31,9 @@ class Text(NamedTuple):
 
 
 class Network:
-    def __init__(self, folder: Path, device: torch.device) -> None:
+    def __init__(self, folder: Path, device: torch.device, int8: bool = False) -> None:
         self.folder, self.device, self.config = folder, device, read_json(folder / "config.json")
+        self._int8 = int8
         try:
             self._stored = {_plain(name): each for name, each in load_file(folder / "model.safetensors").items()}
         except SafetensorError as error:
@@ -55,15 +56,15 @@ class Network:
     def _linear(self, *names: str) -> Layer:
         """One product for several layers that read the same input."""
         bias = self._weights(*(f"{name}.bias" for name in names)) if f"{names[0]}.bias" in self._stored else None
-        return frozen_linear(self._weights(*(f"{name}.weight" for name in names)), bias)
+        return frozen_linear(self._weights(*(f"{name}.weight" for name in names)), bias, self._int8)
 
     def _joined(self, lists: Iterable[Iterable[int]]) -> Tensor:
         return torch.tensor([each for numbers in lists for each in numbers], device=self.device)
 
 
 class Bert(Network):
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        super().__init__(folder, device)
+    def __init__(self, folder: Path, device: torch.device, int8: bool = False) -> None:
+        super().__init__(folder, device, int8)
         tables = (self._weights(f"embeddings.{kind}_embeddings.weight") for kind in ("word", "position", "token_type"))
         self._words, self._positions, self._sides = tables
         self._first_norm = self._norm("embeddings")
@@ -113,8 +114,8 @@ class Bert(Network):
 
 
 class Llama(Network):
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        super().__init__(folder, device)
+    def __init__(self, folder: Path, device: torch.device, int8: bool = False) -> None:
+        super().__init__(folder, device, int8)
         self._words = self._weights("embed_tokens.weight")
         self._layers = [
             (
@@ -127,7 +128,8 @@ class Llama(Network):
             for at in (f"layers.{number}" for number in range(self.config["num_hidden_layers"]))
         ]
         self._last_norm = self._norm("norm")
-        self._logits = self._linear("lm_head") if "lm_head.weight" in self._stored else frozen_linear(self._words, None)
+        self._stored.setdefault("lm_head.weight", self._words)
+        self._logits = self._linear("lm_head")
 
     def context(self, text: str) -> Text:
         return Text([self.config["bos_token_id"], *self._ids(text)[-MOST_TOKENS:]])

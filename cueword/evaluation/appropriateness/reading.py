@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cosine_similarity
+from torch.nn.functional import cosine_similarity, normalize, pad
 from tqdm import tqdm
 
 from cueword.core.devices import one_thread
-from cueword.evaluation.appropriateness.networks import Bert, Llama, Network, Text
+from cueword.evaluation.appropriateness.networks import MOST_TOKENS, Bert, Llama, Network, Text
 from cueword.evaluation.appropriateness.texts import capitalised, tidy
 
 TURNS = 3  # that the models read: the post and those just before it
+MOST_GAIN = 3.0  # nats
 BATCH_TOKENS = {"cpu": 400, "cuda": 4096}
 
 Batch = list[Text]
@@ -67,11 +68,12 @@ def likelihoods(model: Llama, groups: Sequence[Group], threads: int) -> tuple[Te
     """Each response's log-probability in its context, and its gain over that with no context, in nats a token.
 
     Turns are quoted, as in a novel. The first tokens weigh up to three times as much, since they take up the post.
+    A token's gain is capped, or one rare word that is copied from the context would outweigh all the rest.
     """
 
     def read(batch: Batch) -> Tensor:
-        found = [(each.cpu(), 1 + 2 * 0.6 ** torch.arange(len(each))) for each in model.log_probabilities(batch)]
-        return torch.stack([each @ weights / weights.sum() for each, weights in found])
+        rows = model.log_probabilities(batch)
+        return torch.stack([pad(each, (0, MOST_TOKENS - len(each)), value=torch.nan) for each in rows])
 
     def given(asked: Sequence[Group]) -> Tensor:
         contexts = ("".join(f'"{capitalised(turn)}"\n' for turn in turns[-TURNS:]) + '"' for turns, _ in asked)
@@ -81,7 +83,9 @@ def likelihoods(model: Llama, groups: Sequence[Group], threads: int) -> tuple[Te
     _, responses = posts_and_responses(groups)
     places = {text: place for place, text in enumerate(dict.fromkeys(responses))}
     in_context, alone = given(groups), given([Group((), list(places))])
-    return in_context, in_context - alone[[places[text] for text in responses]]
+    gains = (in_context - alone[[places[text] for text in responses]]).clamp(-MOST_GAIN, MOST_GAIN)
+    weights = normalize((1 + 2 * 0.6 ** torch.arange(MOST_TOKENS)) * ~in_context.isnan(), p=1)
+    return (in_context * weights).nansum(1), (gains * weights).nansum(1)
 
 
 def _run(network: Network, read: Callable[[Batch], Tensor], batches: Iterable[Batch], threads: int) -> Iterator[Tensor]:

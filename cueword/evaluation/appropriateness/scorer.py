@@ -44,6 +44,7 @@ from cueword.evaluation.appropriateness.texts import copied_share, repeated_shar
 from cueword.evaluation.bert_model import WEIGHTS, model_checksums
 
 SETTINGS, RUNTIME = ScorerSettings(), RuntimeSettings()
+_BERTS = ("model", "sentence_model")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,18 +85,22 @@ class Scorer:
 
     def _chances(self, groups: Sequence[Group], runtime: RuntimeSettings) -> Tensor:
         weights, biases = self.heads[:, :-1].double(), self.heads[:, -1]
-        rows = _features(self.models, self.association, groups, runtime)
-        irrelevant, ill_formed, generic = torch.cat([each.double() @ weights.T + biases for each in rows]).T
-        if folder := self.models.get("language_model"):
-            likelihood, gain = likelihoods(Llama(folder, choose_device(runtime.device)), groups, runtime.processes)
-            # A generic reply has little gain, unless it is just what the post asks for. So that head counts less.
-            evidence = 2 * gain - irrelevant / 2 + likelihood / 4 - generic.sigmoid() - 1
-        else:
-            evidence = -0.5 - irrelevant - 4 * generic.sigmoid()
+        int8 = self.description.precision == "int8"
+        rows = _features(self.models, self.association, groups, runtime, int8)
+        irrelevant, ill_formed, generic, broken_off = torch.cat([each.double() @ weights.T + biases for each in rows]).T
         shares = [(copied_share(turns, each), repeated_share(each)) for turns, said in groups for each in said]
         copied, repeated = torch.tensor(shares, dtype=torch.float64).T
-        # These multiply, since no relevance makes up for a fault: an echo or a scramble can be as relevant as any.
-        factors = torch.stack([evidence, 1.5 - ill_formed, 20 * (0.68 - copied), 12 * (0.38 - repeated)])
+        # People's own replies differ widely on every head, so only relevance counts in full.
+        stock = (generic - 1.25).sigmoid()
+        if folder := self.models.get("language_model"):
+            model = Llama(folder, choose_device(runtime.device), int8)
+            likelihood, gain = likelihoods(model, groups, runtime.processes)
+            # Any copied word adds to the gain. A generic reply has little, unless it is just what the post asks for.
+            evidence = 3 * (gain - copied) - 0.6 * irrelevant + likelihood / 4 - stock - 1
+        else:
+            evidence = -irrelevant - 0.2 * ill_formed - 0.17 * broken_off - 3.5 * stock - 1.2
+        # These multiply, since no relevance makes up for a clear fault: an echo can be as relevant as any reply.
+        factors = torch.stack([evidence, 3.5 - ill_formed, 30 * (0.68 - copied), 12 * (0.38 - repeated)])
         return factors.sigmoid().prod(0)
 
     def save(self, folder: Path | str) -> None:
@@ -138,13 +143,14 @@ def fit(corpus: Corpus, language: Language, settings: ScorerSettings, runtime: R
     seeds = [Group(last_turns(context, post), [tidy(reply)]) for context, post, reply in seed_examples(language)]
     taught = lessons(seeds, generic) + lessons(corpus.sample, generic[::-1])
     association = learn_association(corpus.others)
-    rows = torch.cat(list(_features(models, association, [group for group, _ in taught], runtime)))
+    groups, int8 = [group for group, _ in taught], settings.precision == "int8"
+    rows = torch.cat(list(_features(models, association, groups, runtime, int8)))
     heads = fit_heads(rows, torch.tensor([kind for _, kinds in taught for kind in kinds]))
     if not heads.isfinite().all():
         raise CuewordError(f"appropriateness.model: {models['model']} gives numbers that are not finite")
     weights, pairs = _weights(models), len(corpus.sample) + len(corpus.others)
-    identity = f"{language}-{fingerprint(FORMAT_VERSION, weights, taught, corpus.others)}"
-    return Scorer(Description(language, pairs, weights, identity), heads, association, models)
+    identity = f"{language}-{fingerprint(FORMAT_VERSION, weights, int8, taught, corpus.others)}"
+    return Scorer(Description(language, pairs, weights, identity, settings.precision), heads, association, models)
 
 
 def pretrained(language: Language, settings: ScorerSettings = SETTINGS, runtime: RuntimeSettings = RUNTIME) -> Scorer:
@@ -153,21 +159,22 @@ def pretrained(language: Language, settings: ScorerSettings = SETTINGS, runtime:
 
 
 def _features(
-    models: dict[str, Path], association: Association, groups: Sequence[Group], runtime: RuntimeSettings
+    models: dict[str, Path], association: Association, groups: Sequence[Group], runtime: RuntimeSettings, int8: bool
 ) -> Iterator[Tensor]:
     """What the heads read, batch by batch."""
     device, threads, texts = choose_device(runtime.device), runtime.processes, posts_and_responses(groups)
     signals = torch.stack([association(*texts), torch.zeros(len(texts[0]))], dim=1)
-    if folder := models.get("sentence_model"):
-        signals[:, 1] = similarities(Bert(folder, device), *texts, threads)
-    for rows in features(_bert(models["model"], _weights(models)["model"], device), groups, threads):
+    bert = {key: _bert(models[key], each, device, int8) for key, each in _weights(models).items() if key in _BERTS}
+    if "sentence_model" in bert:
+        signals[:, 1] = similarities(bert["sentence_model"], *texts, threads)
+    for rows in features(bert["model"], groups, threads):
         yield torch.cat([rows, signals[: len(rows)]], dim=1)
         signals = signals[len(rows) :]
 
 
-@lru_cache(maxsize=1)
-def _bert(folder: Path, checksum: str, device: torch.device) -> Bert:
-    return Bert(folder, device)
+@lru_cache(maxsize=len(_BERTS))
+def _bert(folder: Path, checksum: str, device: torch.device, int8: bool) -> Bert:
+    return Bert(folder, device, int8)
 
 
 def _weights(models: dict[str, Path]) -> dict[str, str]:

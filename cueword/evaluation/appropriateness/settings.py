@@ -7,13 +7,18 @@ from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
 from cueword.core.limits import bounded
 from cueword.core.settings import Language, validate
-from cueword.evaluation.bert_model import DEFAULT_MODELS, BertSettings, locate_bert, model_checksums
+from cueword.evaluation.bert_model import DEFAULT_MODELS, BertSettings, Precision, locate_bert, model_checksums
 
-FORMAT_VERSION = 1  # part of every identity: raise it with any change to this package that changes scores
+FORMAT_VERSION = 2  # part of every identity: raise it with any change to this package that changes scores
 DESCRIPTION, LEARNT = "scorer.json", "weights.safetensors"
+_ENGLISH = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+_MULTILINGUAL = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+)
 MODELS = {  # by their key in the settings, then by language: a name and its revision
     "model": DEFAULT_MODELS,
-    "sentence_model": {"en": ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")},
+    "sentence_model": {"en": _ENGLISH, "zh": _MULTILINGUAL, "other": _MULTILINGUAL},
     "language_model": {"en": ("HuggingFaceTB/SmolLM2-135M", "93efa2f097d58c2a74874c7e644dbc9b0cee75a2")},
 }
 
@@ -24,6 +29,7 @@ class ScorerSettings:
     sentence_model: str = ""
     language_model: str = ""
     pairs: int = bounded(4000, ge=0)
+    precision: Precision = "float32"
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Description:
     pairs: int  # of the corpus, that it was adapted on
     weights: dict[str, str]  # each pretrained model's sha256, by its key in the settings
     identity: str  # of what it was made from, since the heads' last bits differ between machines
+    precision: Precision = "float32"
     format_version: int = FORMAT_VERSION
 
 

@@ -45,7 +45,8 @@ def _all_layers(evaluation: Evaluation, settings: BertSettings) -> Array:
 
     runtime, folder = evaluation.runtime, locate_bert(settings)
     threads = 1 if runtime.scheduler else runtime.processes
-    source = BertSource(folder.absolute(), bert_identity(settings, folder), settings.layers, runtime.device, threads)
+    identity, int8 = bert_identity(settings, folder), settings.precision == "int8"
+    source = BertSource(folder.absolute(), identity, settings.layers, runtime.device, threads, int8)
 
     def matching(each: Evaluation, rows: Sequence[int] = ()) -> Matching:
         references = [texts or [""] for texts in each.test.references]

@@ -41,6 +41,7 @@ def test_a_tie_is_a_loss_and_the_person_is_no_reference(tmp_path):
 def test_the_command_adapts_and_saves_a_scorer(tmp_path, monkeypatch, capsys):
     (corpus := tmp_path / "pairs.tsv").write_text(corpus_text(), "utf-8")
     monkeypatch.setitem(MODELS["model"], "zh", (str(write_tiny_bert(tmp_path / "bert", corpus_text())), "main"))
+    monkeypatch.delitem(MODELS["sentence_model"], "zh")
     options = ["--test", corpus, "--train", corpus, "--scorer", tmp_path / "scorer", "--posts", 12, "--pairs", 20]
     monkeypatch.setattr("sys.argv", ["agreement", *map(str, options), "--metrics", "appropriateness", "chrf"])
     main()

@@ -7,7 +7,7 @@ from statsmodels.api import GLM, families
 from cueword.corpus.dialogue import Example
 from cueword.evaluation.appropriateness import adaptation
 from cueword.evaluation.appropriateness.association import learn_association
-from cueword.evaluation.appropriateness.heads import GENERIC, ILL_FORMED, IRRELEVANT, REAL, fit_heads
+from cueword.evaluation.appropriateness.heads import BROKEN_OFF, GENERIC, ILL_FORMED, IRRELEVANT, REAL, fit_heads
 from cueword.evaluation.appropriateness.scorer import Scorer
 from cueword.evaluation.appropriateness.settings import ScorerSettings
 from tests.evaluation.synthetic import write_tiny_bert
@@ -50,8 +50,8 @@ def test_what_is_drawn_from_a_corpus(monkeypatch):
 
 
 def test_a_head_is_the_penalised_logistic_regression_that_statsmodels_finds():
-    kinds = torch.tensor([REAL, IRRELEVANT, ILL_FORMED, GENERIC] * 200)
-    features = torch.randn(800, 7, generator=torch.Generator().manual_seed(0)) * 3 + kinds[:, None]
+    kinds = torch.tensor([REAL, IRRELEVANT, ILL_FORMED, GENERIC, BROKEN_OFF] * 200)
+    features = torch.randn(1000, 7, generator=torch.Generator().manual_seed(0)) * 3 + kinds[:, None]
     rows = (kinds == REAL) | (kinds == GENERIC)
     inputs = features[rows, :2].double().numpy()
     inputs = np.c_[(inputs - inputs.mean(0)) / (inputs.std(0, ddof=1) + 1e-3), np.ones(400)]

@@ -14,6 +14,7 @@ NON_ANSWERS = {
     "scrambled": ["监控吗的去？报警小区了查查", "最去上午，记得活跃熊猫早点", "才每天难，练琴入门坚持不难"],
     "stutter": ["报警报警报警了吗了吗", "记得早点去早点去早点去", "入门不难不难，入门不难"],
     "another post's": [*PERSON[1:], PERSON[0]],
+    "broken off": ["报警了吗？去查查小区的", "记得早点去，熊猫", "入门不难，每天"],
     "laughter": ["哈" * 6] * 3,
     "generic": ["我也不太知道啊", "这个真的很不错啊", "好的好的"],
 }
@@ -27,7 +28,7 @@ def scorer():
 @pytest.mark.parametrize("kind", NON_ANSWERS)
 def test_a_person_beats_each_kind_of_non_answer(scorer, kind):
     person, other = scorer.score([[]] * 6, POSTS * 2, PERSON + NON_ANSWERS[kind]).reshape(2, 3)
-    assert (person > other).all() and person.mean() > 2 * other.mean()
+    assert (person > other).all() and (kind == "broken off" or person.mean() > 2 * other.mean())
 
 
 def test_earlier_turns_count(scorer):

@@ -1,6 +1,7 @@
 """What any scorer promises. A tiny BERT with random weights does for these."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from cueword.evaluation.appropriateness import reading
 from cueword.evaluation.appropriateness.adaptation import adapt
 from cueword.evaluation.appropriateness.scorer import Scorer, pretrained
 from cueword.evaluation.appropriateness.settings import ScorerSettings
+from cueword.models.kernels.matmul import weight_peak
 from tests.evaluation.synthetic import write_tiny_bert
 
 FOODS, PLACES = ["火锅", "饺子", "面条", "米饭", "烤鸭"], ["北京", "上海", "成都", "西安"]
@@ -22,7 +24,7 @@ CONTEXTS, POSTS, RESPONSES = [[], ["你好"], []], ["去北京吃什么"] * 3, [
 
 @pytest.fixture(scope="module")
 def settings(tmp_path_factory):
-    return ScorerSettings(str(write_tiny_bert(tmp_path_factory.mktemp("bert"), str(CORPUS))), pairs=12)
+    return ScorerSettings(str(write_tiny_bert(tmp_path_factory.mktemp("bert"), str(CORPUS))), "none", pairs=12)
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +61,14 @@ def test_the_files_are_the_same_in_any_order_and_on_any_threads_and_hold_no_text
     assert (loaded.score(CONTEXTS, POSTS, RESPONSES) == scorer.score(CONTEXTS, POSTS, RESPONSES)).all()
 
 
+def test_int8_moves_scores_a_little_and_a_saved_scorer_keeps_it(scorer, settings, tmp_path):
+    adapt(CORPUS, "zh", replace(settings, precision="int8")).save(tmp_path / "lowered")
+    lowered = Scorer.load(tmp_path / "lowered", settings)
+    exact = replace(lowered, description=scorer.description)
+    moved = abs(lowered.score(CONTEXTS, POSTS, RESPONSES) - exact.score(CONTEXTS, POSTS, RESPONSES)).max()
+    assert lowered.identity != scorer.identity and moved < 0.05 and (moved > 0) == bool(weight_peak(True))
+
+
 def test_the_identity_follows_the_corpus(scorer, settings):
     other = [example._replace(post=example.post + "呢") for example in CORPUS]
     made = [scorer, adapt(other, "zh", settings), adapt([], "zh", settings), pretrained("zh", settings)]
@@ -82,9 +92,9 @@ def test_a_folder_that_is_no_scorer_is_refused_and_not_overwritten(scorer, setti
 def test_other_models_formats_and_damage_are_refused(scorer, settings, tmp_path):
     scorer.save(folder := tmp_path / "scorer")
     with pytest.raises(CuewordError, match=r"made with another appropriateness\.model"):
-        Scorer.load(folder, ScorerSettings(str(write_tiny_bert(tmp_path / "other", "好"))))
+        Scorer.load(folder, ScorerSettings(str(write_tiny_bert(tmp_path / "other", "好")), "none"))
     with pytest.raises(CuewordError, match=r"appropriateness\.language_model: .* same design as SmolLM2"):
-        Scorer.load(folder, ScorerSettings(settings.model, language_model=settings.model))
+        Scorer.load(folder, ScorerSettings(settings.model, "none", settings.model))
     (folder / "weights.safetensors").write_bytes(b"cut")
     with pytest.raises(CuewordError, match="is damaged"):
         Scorer.load(folder, settings)

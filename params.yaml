@@ -172,7 +172,7 @@ systems:
     block_ngram: 1
   retrieval: {type: retrieval}  # gives training responses word for word, so its bundle holds corpus text
   # The recommended one. It often gives a training response too; with `retrieved: 0` it writes them all (docs/best.md).
-  best: {type: best, model: transformer, beam: 4, block_ngram: 1}
+  best: {type: best, model: transformer, beam: 3, block_ngram: 1}
 
 scored_split: test  # the posts that are answered and scored: test, or valid while you tune
 beams: [5, 10]  # every system answers them at each of these

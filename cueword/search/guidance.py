@@ -23,7 +23,7 @@ from cueword.text.vocabulary import EOS
 
 Pair = tuple[Sequence[int], Sequence[int]]  # a source and a response
 
-_RESPONSE_CELLS, _USUAL_TOKENS = 100, 12
+_RESPONSE_CELLS, _USUAL_TOKENS = 300, 12  # batches of under a hundred pairs stay in a CPU's cache
 
 
 class Guided:

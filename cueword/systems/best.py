@@ -25,16 +25,16 @@ from cueword.text.vocabulary import UNK
 
 _POSTS_PER_CANDIDATE, _REPLIES_PER_POST = 4, 4  # that are looked through for the shortlist
 # The weights of a score, against 1 for the gain. docs/best.md says how they were chosen.
-_LIKELIHOOD, _SIMILARITY, _SHARED_IDF, _ECHO = 0.3, 6.0, 0.25, 7.0
+_LIKELIHOOD, _SIMILARITY, _SHARED_IDF, _ECHO = 0.3, 6.0, 0.25, 9.0
 _MOST_SHARED_IDF = 8.0
 _PER_TOKEN = 0.4  # stands in for the likelihood, before the model has read a reply
 
 
 @dataclass(frozen=True)
 class BestSettings(SearchSettings):
-    guidance: float = bounded(0.7, ge=0, le=3)
+    guidance: float = bounded(0.5, ge=0, le=3)
     retrieved: int = bounded(10, ge=0, le=200)  # replies of the corpus among the candidates; with 0 it has no index
-    written_similarity: float = bounded(0.1, ge=0, le=1)  # counts for a written response as a retrieved one's does
+    written_similarity: float = bounded(0.05, ge=0, le=1)  # counts for a written response as a retrieved one's does
     context_weight: float = bounded(0.3, ge=0, le=1)
 
 
@@ -46,7 +46,6 @@ class Candidate(NamedTuple):
 
 class BestSystem(TrainedSystem):
     Settings = BestSettings
-    batch_size = 128
 
     def __init__(self, bundle: Bundle, device: str = "auto") -> None:
         super().__init__(bundle, device)
@@ -94,7 +93,7 @@ class BestSystem(TrainedSystem):
                     pool[text] = Candidate(text, Hypothesis(ids, [], [], 0, fit(text, ids, similarity), True), True)
             likeliest = sorted(pool.values(), key=lambda each: _PER_TOKEN * len(each[1].ids) - each[1].score)
             pool = {each.text: each for each in likeliest[: settings.retrieved]}
-            for each in hypotheses:
+            for each in hypotheses[: settings.beam]:
                 text = self.tokenizer.text(self.vocabulary.words(each.ids))
                 scored = replace(each, vocabulary_sizes=[], score=fit(text, each.ids, settings.written_similarity))
                 pool.setdefault(text, Candidate(text, scored, False))
@@ -118,6 +117,10 @@ class BestSystem(TrainedSystem):
         echo = 1 if text in context else shared / (whole or 1)
         on_topic: float = _SIMILARITY * similarity + _SHARED_IDF * min(shared, _MOST_SHARED_IDF)
         return on_topic - _ECHO * max(echo - 0.5, 0)
+
+    def _settings_with(self, choices: dict[str, Any], n_best: int, cue: str | None) -> Any:
+        """It has more responses to give than its beam holds."""
+        return super()._settings_with(choices, min(n_best, 1) if isinstance(n_best, int) else n_best, cue)
 
     def _make_responder(self, settings: Any, cue: str | None) -> Responder:
         if settings.retrieved and not self.index:

@@ -56,13 +56,20 @@ def test_bans_lengths_and_cues_bind_what_it_retrieves_too(project):
     system, post = cueword.load(add_system("best", type="best", model="cwdsv_base")), ["我在山买茶"]
 
     def offered(**choices):
-        return every(system.respond(post, beam=50, n_best=50, **choices)[0])
+        return every(system.respond(post, n_best=50, **choices)[0])
 
     assert any("的" in each.response and len(each.tokens) < 7 for each in offered() if each.retrieved)
     assert not any("的" in each.response for each in offered(banned_words=["的"]))
     assert all(len(each.tokens) >= 7 for each in offered(min_length=7))
     assert all("鱼" in each.response for each in offered(cue="鱼"))
     assert not any(each.retrieved for each in offered(retrieved=0))
+
+
+def test_it_does_not_repeat_the_post_or_an_earlier_turn(project):
+    system = cueword.load(add_system("best", type="best", model="s2sa"))
+    (first,) = system.respond(["我在山买茶"])
+    assert system.respond(["我在山买茶"], contexts=[[first.response]])[0].response != first.response
+    assert all(each.response != each.post for each in system.respond(["我们去山吧", "你也要茶吗？", first.response]))
 
 
 def test_with_nothing_retrieved_its_bundle_holds_no_corpus_text(project):

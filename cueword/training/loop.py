@@ -66,7 +66,8 @@ class Trainer:
             self.enter(Progress())
             self._validate()
         while True:
-            while self.progress.step < self._limit(self.phase) and self.progress.waited < self.settings.patience:
+            # By epochs, since a run that stopped at its last step has still to validate.
+            while self.progress.epoch < self._epochs(self.phase) and self.progress.waited < self.settings.patience:
                 if not self._run_epoch():
                     self._save()
                     self._validate()
@@ -154,6 +155,10 @@ class Trainer:
         """In steps."""
         return (phase.max_epochs or 0) * self._batches or self._steps or self.settings.max_epochs * self._batches
 
+    def _epochs(self, phase: Phase) -> int:
+        """The last may be cut short."""
+        return math.ceil(self._limit(phase) / self._batches)
+
     def _require_finite(self, value: float) -> None:
         if not math.isfinite(value):
             raise CuewordError(
@@ -173,7 +178,7 @@ class Trainer:
         if not saved:
             return False
         progress, phase = saved.progress, self.phases[saved.progress.phase]
-        if progress.epochs_begun > (limit := math.ceil(self._limit(phase) / self._batches)):
+        if progress.epochs_begun > (limit := self._epochs(phase)):
             # The limit was lowered. The checkpoint is left whole, in case it is raised again.
             later = [record for record in progress.history if record["phase"] == phase.name and record["epoch"] > limit]
             if any(record["best"] for record in later):  # the best weights within the limit are gone

@@ -243,6 +243,14 @@ def test_a_time_budget_saves_unfinished_weights_and_the_run_says_that_it_goes_on
     assert "toy: resuming from the checkpoint at main epoch 1, step 1" in capsys.readouterr().out
 
 
+def test_a_run_that_is_stopped_after_every_step_ends_as_an_unbroken_one(tmp_path):
+    """Time may run out at the very last step, whose epoch has then still to be validated."""
+    job = make_job(tmp_path, max_epochs=2, **PLANNED)
+    while not (weights := run(job, tmp_path, budget_seconds=0)):
+        pass
+    assert weights == run(job, tmp_path / "unbroken")
+
+
 def test_other_parameters_data_or_code_never_share_a_checkpoint(tmp_path):
     def folder(job):
         return resume_folder(tmp_path / "resume", job.fingerprint())

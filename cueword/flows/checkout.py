@@ -10,10 +10,12 @@ from dvc.output import Output
 from cueword.core.errors import CuewordError
 from cueword.flows.project import Project
 from cueword.flows.steps import retrying, step
+from cueword.training.settings import PLANS
 from cueword.workspace.pin import require_pinned_version
 from cueword.workspace.repo import open_project
 
-_KEPT = ("**/.dvc/tmp", "**/data/resume")  # DVC's state, and the checkpoints of a run that was stopped
+# DVC's state, the checkpoints of a run that was stopped, and the steps that it and its other seeds must make.
+_KEPT = ("**/.dvc/tmp", "**/data/resume", f"**/{PLANS}")
 
 
 class Checkout(Project):
@@ -37,6 +39,8 @@ class Checkout(Project):
         self.top.git("init", "--quiet")
         tags = [f"+{commit}:refs/tags/{name}" for name, commit in {"source": source, **others}.items()]
         self.top.git("fetch", "--no-tags", "--update-shallow", str(self.user_top.root), *tags)
+        plans = f":(literal){self.root.relative_to(self.top.root) / PLANS}"
+        self.top.git("rm", "-rf", "--cached", "--ignore-unmatch", plans)  # a reset deletes those that a run has staged
         self.top.git("reset", "--hard", source)
         self.top.git("clean", "-ffdx", *(f"--exclude={pattern}" for pattern in _KEPT))
         if not (self.root / "dvc.yaml").is_file():

@@ -19,12 +19,13 @@ from cueword.flows.checkout import Checkout, copy_files, untracked_inputs
 from cueword.flows.environment import installed_code
 from cueword.flows.project import Project
 from cueword.flows.steps import step
+from cueword.training.settings import PLANS
 from cueword.workspace.pin import PIN
 
 SWEEPS = Path("data/sweeps")  # out of git, or a sweep would change the workspace that the next one starts from
 
 # Any other untracked file may be a corpus, which must stay out of git.
-_NEW_FILES = ("*.dvc", "plugins/*.py", "stages/*.py", str(PIN))
+_NEW_FILES = ("*.dvc", "plugins/*.py", "stages/*.py", f"{PLANS}/*.json", str(PIN))
 
 
 class Experiments:

@@ -10,11 +10,12 @@ from cueword.flows.checkout import Checkout
 from cueword.flows.inbox import INBOX
 from cueword.flows.project import Project
 from cueword.flows.steps import step
+from cueword.training.settings import PLANS
 from cueword.workspace.repo import open_project
 
 ACCEPTED = Path("data/accepted")
 _STAMP = "commit.txt"
-_RESULTS = ("dvc.lock", "reports")
+_RESULTS, _GROWING = ("dvc.lock", "reports"), (INBOX, str(PLANS))
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,14 @@ def find_commits(project: Project, source: str = "") -> Commits:
 
 def continue_from(checkout: Checkout, accepted: str) -> None:
     """The source's code, with the accepted run's data and lock: DVC then rebuilds only what differs."""
-    for mode, paths in (("--no-overlay", _RESULTS), ("--overlay", [INBOX])):
+    for mode, paths in (("--no-overlay", _RESULTS), ("--overlay", _GROWING)):
         if held := checkout.git("ls-tree", "--name-only", accepted, "--", *paths).splitlines():
             checkout.git("restore", mode, "--staged", "--worktree", "--source", accepted, "--", *held)
 
 
 def changes(checkout: Checkout, since: str) -> list[str]:
     """Stage the results and the pointers to data, and list those that differ from a commit's."""
-    checkout.git("add", "--all", "--", *(path for path in (*_RESULTS, INBOX) if (checkout.root / path).exists()))
+    checkout.git("add", "--all", "--", *(path for path in (*_RESULTS, *_GROWING) if (checkout.root / path).exists()))
     changed = checkout.git("diff", "--cached", "--relative", "--no-renames", "--name-only", "-z", since)
     return [path for path in changed.split("\0") if path in _RESULTS or path.startswith(("reports/", f"{INBOX}/"))]
 

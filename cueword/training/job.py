@@ -20,8 +20,8 @@ from cueword.training.batches import read_examples
 from cueword.training.checkpoint import Record
 from cueword.training.initialise import initialise
 from cueword.training.loop import Run, Trainer
-from cueword.training.planning import PLANS, planned_steps
-from cueword.training.settings import TrainingSettings
+from cueword.training.planning import planned_steps, read_plan
+from cueword.training.settings import PLANS, TrainingSettings
 
 JOB, PROVENANCE = "job.json", "training.json"
 _BLOWN_UP = 1.25  # times its starting loss, which a sound phase never stays above
@@ -88,6 +88,7 @@ class Job:
             "code": fingerprint(self.stamp["code"]),
             "libraries": self.stamp["libraries"],
             "weights": sha256(weights / WEIGHTS),
+            **({"steps": read_plan(self.plan)} if self.recipe.training.minutes else {}),
         }
 
     def train(self, run: Run, output: Path) -> bool:

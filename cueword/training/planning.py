@@ -14,14 +14,13 @@ from cueword.training.checkpoint import Progress
 from cueword.training.loop import Run, Trainer
 from cueword.training.settings import TrainingSettings
 
-PLANS = Path("plans")
 _FORMAT_VERSION = 1
 _TIMED_SHARE, _MOST_SECONDS = 0.05, 30.0  # of the budget, which is spent on timing
 
 
 def planned_steps(plan: Path, model: Method, train: Examples, settings: TrainingSettings, run: Run) -> int:
     """What the file `plan` says. If there is none, this machine is timed and it is written."""
-    kept: int | None = run.group.gather(_read(plan))[0]
+    kept: int | None = run.group.gather(read_plan(plan))[0]
     if kept:
         return kept
     budget = settings.minutes * 60
@@ -30,12 +29,16 @@ def planned_steps(plan: Path, model: Method, train: Examples, settings: Training
         round((budget - timed) / _step_seconds(Trainer(deepcopy(model), train, train, settings, run), timed)), 1
     )
     if run.group.is_main:
-        write_json(plan, {"format_version": _FORMAT_VERSION, "minutes": settings.minutes, "steps": steps})
+        write_plan(plan, settings.minutes, steps)
         note(f"{settings.minutes:g} minutes are {steps:,} steps here. Commit {plan}, and any machine will make as many")
     return steps
 
 
-def _read(plan: Path) -> int | None:
+def write_plan(plan: Path, minutes: float, steps: int) -> None:
+    write_json(plan, {"format_version": _FORMAT_VERSION, "minutes": minutes, "steps": steps})
+
+
+def read_plan(plan: Path) -> int | None:
     if not plan.exists():
         return None
     try:

@@ -10,7 +10,7 @@ import torch
 from dvc.repo import Repo
 from safetensors import SafetensorError
 
-from cueword.core.errors import CuewordError, suggestion
+from cueword.core.errors import CuewordError, note, suggestion
 from cueword.core.files import publishing, publishing_folder, read_json, write_json, write_text
 from cueword.core.registry import plugin_folder
 from cueword.core.settings import load, read_params
@@ -18,6 +18,7 @@ from cueword.models.storage import WEIGHTS, load_model
 from cueword.search.settings import SearchSettings
 from cueword.training.checkpoint import training_lock
 from cueword.training.job import JOB, PROVENANCE, Job
+from cueword.training.planning import read_plan, write_plan
 from cueword.workspace.lineup import read_lineup
 from cueword.workspace.repo import open_project
 from cueword.workspace.training import CHECKPOINTS, imported, open_job, outputs, restore
@@ -36,7 +37,10 @@ def export_job(model: str, folder: Path, seed: int | None = None) -> None:
         for name, path in (parts | {"cueword": _LIBRARY, "plugins": plugin_folder()}).items():
             if path:
                 shutil.copytree(path, draft / name, ignore=shutil.ignore_patterns("__pycache__"))
-        _carry(job.plan, draft / job.plan)
+        if job.recipe.training.minutes and (steps := read_plan(job.plan)):
+            write_plan(draft / job.plan, job.recipe.training.minutes, steps)
+        elif job.recipe.training.minutes:
+            note("the other machine will time its `minutes`. Import this job before you export or train another seed")
         decoding = {"search": asdict(load("search", SearchSettings)), "scored_split": read_params()["scored_split"]}
         write_json(draft / JOB, {"model": model, "recipe": asdict(job.recipe), **decoding})
         write_text(draft / ".gitignore", "# The ids and the vocabulary spell the corpus.\n*\n")
@@ -53,7 +57,8 @@ def import_job(folder: Path) -> None:
         _require_current_data(repo, model)
         with open_job(model, _place(model, seed)) as job:
             _check(job, weights)
-            _carry(folder / job.plan, job.plan)
+            if job.recipe.training.minutes:
+                write_plan(job.plan, job.recipe.training.minutes, read_json(weights / PROVENANCE)["steps"])
             with publishing(imported(job)) as draft:
                 shutil.copytree(weights, draft)
                 write_json(draft / PROVENANCE, job.provenance(draft))  # the other machine may have another torch
@@ -72,11 +77,6 @@ def import_job(folder: Path) -> None:
     print(f"Imported {model}. Next: dvc repro")
 
 
-def _carry(plan: Path, target: Path) -> None:
-    if plan.exists():
-        write_text(target, plan.read_text(encoding="utf-8"))
-
-
 def _place(model: str, seed: int | None) -> int:
     if seed not in (None, *(seeds := read_lineup().models[model].seeds)):
         raise CuewordError(f"{seed} is not among the seeds of {model}, {seeds}. Add it to training.seeds first")
@@ -90,6 +90,8 @@ def _restored(model: str, place: int, weights: Path, curves: Path | None = None)
 
 
 def _require_current_data(repo: Repo, model: str) -> None:
+    if model in read_lineup().finetuned:
+        raise CuewordError(f"{model} is fine-tuned by transformers, which a job does not hold. Use `dvc repro` there")
     if model not in (used := read_lineup().used_models):
         raise CuewordError(f"no system uses a model named {model}{suggestion(model, used)}")
     repo.reproduce("stamps")  # only running that stage tells whether the code of the others has changed
@@ -113,6 +115,11 @@ def _check(job: Job, weights: Path) -> None:
             raise CuewordError(f"time ran out before {job.name} had finished training. {advice}")
         if changed := [cause for cause in ("parameters", "data", "code") if found[cause] != expected[cause]]:
             raise CuewordError(f"{weights} was trained with other {' and '.join(changed)} than {job.name} now has")
+        if "steps" in expected and expected["steps"] not in (None, found["steps"]):
+            raise CuewordError(
+                f"{weights} made {found['steps']:,} steps, and {job.plan} has {expected['steps']:,} for every seed. "
+                "Export the job again. Or delete that file to take the job's, and train any other seed again"
+            )
         load_model(weights, torch.device("cpu"))
         read_json(weights / "history.json")
     except (FileNotFoundError, KeyError, SafetensorError, ValueError) as error:

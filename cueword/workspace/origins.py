@@ -32,6 +32,7 @@ def find_origin(system: str, place: int, bundle: Bundle, code: Stamp) -> Origin:
     for model, part in zip(models, parts, strict=True):
         trained = read_json(bundle.folder / part / "training.json")
         setting, seeds = [data, trained["code"], trained["libraries"]], []
+        setting += [trained["steps"]] if "steps" in trained else []  # which its `minutes` came to
         for name in lineup.lineage(model):
             entry, labels = lineup.models[name], read_json(DATA / "labels" / name / "labels.json")["labels"]
             keys = params["network"] | params["training"] | entry.settings | {"backbone": entry.backbone}

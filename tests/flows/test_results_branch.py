@@ -6,7 +6,7 @@ from cueword.core.errors import CuewordError
 from cueword.flows.gate import Rejected
 from cueword.workspace.editing import edit_params
 from pipelines.refresh import refresh
-from tests.flows.toy import accepted_quality, commit, git, make_gated_project, running, until, write
+from tests.flows.toy import PLAN, accepted_quality, commit, git, make_gated_project, make_project, running, until, write
 
 
 def test_refresh_through_the_life_of_a_project(tmp_path, monkeypatch, measured, server):
@@ -59,3 +59,15 @@ def test_refresh_through_the_life_of_a_project(tmp_path, monkeypatch, measured, 
     assert refresh(drop=["good.tsv"], return_state=True).name == "Accepted"
     assert accepted_quality(tmp_path / "clone") == 10
     assert git(tmp_path / "clone", "rev-parse", "results^") == git(root, "rev-parse", "results")
+
+
+def test_an_accepted_run_holds_the_plan_that_it_followed_and_the_next_follows_it(tmp_path, monkeypatch, server):
+    stage = {"cmd": PLAN + " && cp plans/toy.json data/steps${width}", "outs": ["data/steps${width}"]}
+    monkeypatch.chdir(root := make_project(tmp_path, {"train": stage}, {"width": 1, "flows": {}}))
+    refresh(accept=True)
+    steps = git(root, "show", "results:plans/toy.json")
+    shutil.rmtree(root / ".dvc/tmp/flows")  # as on another machine
+    edit_params(root / "params.yaml", {"width": 2})
+    commit(root)
+    refresh(accept=True)
+    assert git(root, "show", "results:plans/toy.json") == steps and "steps2" in git(root, "show", "results:dvc.lock")

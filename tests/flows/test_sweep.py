@@ -7,7 +7,7 @@ from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
 from cueword.flows.grids import summarise
 from pipelines.sweep import sweep
-from tests.flows.toy import GATED, dvc_status, git, make_gated_project, make_project, write
+from tests.flows.toy import GATED, PLAN, dvc_status, git, make_gated_project, make_project, write
 
 SUM = "$((${width} * ${training.seeds[0]} + ${offset}))"
 SCORE = "test ${width} -gt 0 && echo '{toy: {score: '" + SUM + "'}}' > m.yaml"
@@ -65,6 +65,17 @@ def test_a_sweep_reads_the_data_that_dvc_repro_would_and_keeps_it_out_of_git(roo
         assert f"| 1 | {lines} |" in sweep(seeds=[2], metrics=["score"])
     saved = git(root, "log", "--glob=refs/exps/*", "--format=", "--name-only", "--", "data/extra").split()
     assert set(saved) == {"data/extra/.gitkeep", "data/extra/added.tsv.dvc"}
+
+
+def test_all_seeds_of_a_sweep_share_one_plan_which_is_the_users_if_there_is_one(root):
+    command = PLAN + " && echo score: $(cat plans/toy.json) > m.yaml && echo ${training.seeds[0]}"
+    stage = {"cmd": command, "outs": [{"m.yaml": {"cache": False}}]}
+    write(root, {"dvc.yaml": {"stages": {"score": stage}, "metrics": ["m.yaml"]}})
+    sweep(seeds=[1, 2], metrics=["score"])
+    first, second = git(root, "for-each-ref", "--format=%(objectname)", "refs/exps").split()
+    assert git(root, "show", f"{first}:plans/toy.json") == git(root, "show", f"{second}:plans/toy.json")
+    write(root, {"plans/toy.json": "7"})
+    assert "| 1 | 7 |" in sweep(seeds=[1], metrics=["score"])
 
 
 def test_a_sweep_scores_the_validation_posts_unless_its_grid_says_otherwise(root):

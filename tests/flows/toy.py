@@ -103,6 +103,10 @@ def ended(client, run):
 HANG = "test -e data/go || { echo at work; sleep 600 & echo $! > data/pid.tmp; mv data/pid.tmp data/pid; wait; }"
 
 
+# As a budget of minutes does: it draws a number of steps, unless it has before.
+PLAN = "mkdir -p plans && (test -e plans/toy.json || echo $$ > plans/toy.json)"
+
+
 def hanging_pid(root):
     until((root / "data/pid").exists)
     pid = int((root / "data/pid").read_text())

@@ -130,14 +130,22 @@ def test_a_job_that_is_ended_early_is_imported_under_that_limit_alone(job):
 def test_the_steps_that_fit_the_other_machines_minutes_come_back_and_go_out_again(job):
     with editing_params() as params:
         params["models"]["toy"] = {"method": "s2sa", "backbone": "transformer", "minutes": 0.005, "cooldown": 0.5}
+        params["training"]["patience"] = 1000
     record("stamps")
     record("labels")
     export_job("toy", Path("timed"))
     with chdir("timed"):
         train(Path(), "cpu", 300, None)
+    theirs = Path("timed/plans").rename("theirs")  # only the weights are copied back
     import_job(Path("timed"))
     export_job("toy", Path("again"))
-    assert checksums(Path("timed/plans")) == checksums(Path("plans")) == checksums(Path("again/plans")) != {}
+    assert checksums(theirs) == checksums(Path("plans")) == checksums(Path("again/plans")) != {}
+
+    (plan,) = Path("plans").iterdir()
+    write_json(plan, read_json(plan) | {"steps": (steps := read_json(plan)["steps"] + 9)})
+    refuses(Path("timed"), f"has {steps} for every seed")
+    record("train@toy")  # and the imported weights are no longer those of the plan
+    assert read_json(WEIGHTS / "history.json")[-1]["step"] == steps
 
 
 def test_weights_trained_by_other_code_are_not_imported(job):

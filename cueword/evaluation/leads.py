@@ -1,12 +1,14 @@
 """Whether the system that scores highest is really ahead of each other system, and of each control."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from math import comb
 
 from cueword.evaluation.estimators import Estimator
 from cueword.evaluation.origins import Origin
 from cueword.evaluation.reports import Description
 from cueword.evaluation.runs import Run, nearest, systems_of
-from cueword.evaluation.significance import Result, SignificanceSettings, correct, seeded_test
+from cueword.evaluation.scores import rounded
+from cueword.evaluation.significance import Result, SignificanceSettings, seeded_test
 
 
 def find_leads(
@@ -36,6 +38,18 @@ def find_leads(
                 for rival, own in seeds.items()
                 if metric.signature_of(rival) == signature and (test := seeded_test(ahead, own, draws, settings.alpha))
             }
+            correct_for_choice(rivals, values)
             leads[name] = {"leader": leader, "rivals": rivals}
-    correct((name, test) for name, lead in leads.items() for test in lead["rivals"].values())
     return leads
+
+
+def correct_for_choice(rivals: Mapping[str, Result], systems: Container[str]) -> None:
+    """Holm's steps, for a leader that was picked by its score.
+
+    Any system that is still in the running might have led, so each step also counts the pairs among those.
+    """
+    running, highest = sorted(rivals, key=lambda rival: rivals[rival]["p"]), 0.0
+    for step, rival in enumerate(running):
+        family = len(running) - step + comb(sum(each in systems for each in running[step:]), 2)
+        highest = max(highest, min(family * rivals[rival]["p"], 1.0))
+        rivals[rival]["p_adjusted"] = rounded(highest)

@@ -25,6 +25,7 @@ class SystemFacts(BaseModel):
     choices: list[str] = Field(description="The keys of /respond that it can honour.")
     context_turns: int | None = Field(description="How many earlier turns it reads; null if it does not say.")
     language: Literal["zh", "en", "other"] | None = Field(description="Of its vocabulary; null if it has none.")
+    remote: bool = Field(description="Whether it sends each post to an endpoint, which may charge for it.")
     loaded_at: int = Field(description="When the server started, in seconds since 1970.")
 
     @classmethod
@@ -40,6 +41,7 @@ class SystemFacts(BaseModel):
             choices=choices_of(system),
             context_turns=system.context_turns,
             language=_language(vocabulary) if isinstance(vocabulary, Vocabulary) else None,
+            remote=system.bundle.type == "endpoint",
             loaded_at=loaded_at,
         )
 

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import cueword
+from tests.chat_server import chat_server, messages
 from tests.server.browser import find_chromium
 from tests.systems.plugins import SOURCE, add_system
 
@@ -142,6 +143,22 @@ def test_each_system_holds_its_own_conversation_which_a_link_brings_back(page, a
     page.goto(link)
     settled(page, 3)
     assert page.locator("#turns").inner_text() == shown
+
+
+def test_an_endpoint_gets_the_posts_of_a_link_only_when_the_reader_says_so(project, systems, page):
+    with chat_server(lambda text: f"Re {text}") as server:
+        systems["paid"] = cueword.load(add_system("paid", type="endpoint", url=server.url, model="m", cache=False))
+        page.reload()
+        send(page, "mine")
+        assert settled(page)["paid"] == ["Re mine"]
+        page.goto("/#post=theirs")
+        expect(page.locator(".remarks")).to_contain_text("paid: Not asked")
+        page.get_by_role("checkbox", name="dvs2s").click()
+        assert settled(page)["s2sa"] and messages(server)[-1] == "mine"
+        page.get_by_role("button", name="Send them to the endpoint").click()
+        assert settled(page)["paid"] == ["Re theirs"]
+        page.reload()
+        assert settled(page)["paid"] == ["Re theirs"]
 
 
 def test_choices_are_offered_and_sent_only_where_a_system_has_them(page, add, loaded):

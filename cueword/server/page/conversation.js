@@ -4,6 +4,7 @@ import { choicesFor } from "./choices.js";
 import { count } from "./elements.js";
 
 const LIKELY_CUES = 10;
+const UNASKED = "Not asked: these posts came in a link, and its endpoint may charge for them.";
 const { maxCharacters, maxTurns } = document.documentElement.dataset;
 
 export function whyNotSend(post) {
@@ -14,7 +15,8 @@ export function whyNotSend(post) {
 }
 
 /** What the system has made of each turn so far. A turn is asked once those before it are settled. */
-export function replies(system, turns, outcomes) {
+export function replies(system, turns, outcomes, ownPosts) {
+  if (system.remote && !ownPosts) return turns.map(() => ({ system, fault: UNASKED, unasked: true }));
   const said = [];
   let waiting = null;
   return turns.map((turn, index) => {

@@ -18,11 +18,13 @@ let steered; // the turn and the system that the dialog is about
 let ticking;
 
 const chosen = () => systems.filter(({ name }) => !state.without.includes(name));
+// Any web page can open a link here, but only this one can set the history's state, which outlasts a reload.
+const ownPosts = () => Boolean(history.state) || state.turns.length === 0;
 const notify = (text) => (find("#notice").textContent = text);
 const showLastTurn = () => find(".turn:last-child")?.scrollIntoView();
 
 function draw() {
-  const columns = chosen().map((system) => replies(system, state.turns, outcomes));
+  const columns = chosen().map((system) => replies(system, state.turns, outcomes, ownPosts()));
   const rows = state.turns.map((_, index) => columns.map((column) => column[index]));
   outcomes.withdrawUnwanted();
   drawSystems(systems, chosen());
@@ -56,7 +58,7 @@ function drawProgress(row) {
 
 /** Each change is a step in the browser's history, so Back undoes it. */
 function change(changes) {
-  history.pushState(null, "", addressOf({ ...state, ...changes }));
+  history.pushState(ownPosts(), "", addressOf({ ...state, ...changes }));
   load();
 }
 
@@ -120,6 +122,10 @@ onPress("#share", async () => {
   } catch {
     notify("Copy the address from the browser's bar. It holds your posts and choices.");
   }
+});
+onPress(".allow", () => {
+  history.replaceState(true, "");
+  draw();
 });
 onPress(".retry", () => {
   outcomes.forgetFaults();

@@ -23,6 +23,7 @@ export function drawTurns(turns, rows) {
     fill(find(".caption", section), caption, () => [caption]);
     drawRemarks(find(".remarks", section), turn, rows[index], index === second);
     find(".retry", section).hidden = !rows[index].some((reply) => reply.passing);
+    find(".allow", section).hidden = !rows[index].some((reply) => reply.unasked);
 
     const [cards, systems] = [find(".cards", section), rows[index].map((reply) => reply.system)];
     fill(cards, systems, () => systems.map(newCard));

@@ -1,4 +1,4 @@
-"""The folder of results. It may hold other files, and only those that an earlier run wrote are replaced."""
+"""The folder of results. It may hold other files, and only those that are as an earlier run left them are replaced."""
 
 import csv
 import io
@@ -31,14 +31,17 @@ class Folder:
 
     def claim(self, names: Iterable[str]) -> None:
         """Before any work, make sure that these can be written at no cost to the user."""
+        written = self._written()
         for name in names:
             if (file := next((each for each in (self.path / name).parents if each.is_file()), None)) is not None:
                 raise CuewordError(f"{file} must be a folder. Move it, or choose another --out")
             if self._is_input(target := self.path / name):
                 raise CuewordError(f"{target} is an input, and would be overwritten. Choose another --out")
-            if target.exists() and name not in self._written():
+            if target.exists() and name not in written:
                 raise CuewordError(f"{target} is not from `cueword {self.command}`. Move it, or choose another --out")
-        self._record(self._written())  # which shows that the folder can be written to
+            if target.is_file() and written[name] and sha256(target) != written[name]:
+                raise CuewordError(f"{target} has been edited. Move or delete it, or choose another --out")
+        self._record(written)  # which shows that the folder can be written to
 
     def own(self, name: str) -> Path:
         self._record(self._written() | {name: ""})

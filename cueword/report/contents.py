@@ -143,7 +143,8 @@ class Report:
     def signature(self) -> str:
         """On one line, for a table that leaves the report."""
         parts = [f"{part}:{value}" for part, value in self.scores.signature.items() if isinstance(value, str)]
-        return "; ".join(filter(None, [self.scores.about.corpus, self.commit, *parts]))
+        parts = [self.scores.about.corpus, self.commit, *parts]
+        return "; ".join(part for part in parts if part and part.isascii())  # one Chinese file name stops pdfLaTeX
 
     @cached_property
     def files(self) -> dict[str, bytes]:

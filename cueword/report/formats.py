@@ -106,9 +106,10 @@ def _float(table: Table, number: int, signature: str) -> Iterator[str]:
 
 
 def _latex_cell(entry: Entry) -> tuple[str, str]:
-    """The number with its mark, and the small print. The mark and p say what a remark would."""
+    """The number with its mark, and the small print. A remark that the mark or p implies is left out."""
     text = rf"\textbf{{{_latex(entry.text)}}}" if entry.outcome == "better" else _latex(entry.text)
-    detail = f"{entry.interval and f'({entry.interval})'} {entry.p or entry.remark}"
+    implied = entry.outcome or entry.remark.startswith("not significant")
+    detail = f"{entry.interval and f'({entry.interval})'} {entry.p if implied else entry.test}"
     mark = rf"\rlap{{{_latex(MARKS[entry.outcome])}}}" if entry.outcome else ""
     return text + mark, _small(detail.strip())
 

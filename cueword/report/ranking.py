@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from cueword.evaluation.metric import HUMAN
 from cueword.evaluation.reports import Description
 from cueword.report.controls import control_lines
 from cueword.report.results import Scores
@@ -29,9 +30,9 @@ class Ranking:
 
 
 def rank(headline: Scoreboard, scores: Scores) -> Ranking:
-    """By the first metric of a response's quality that may decide. Variety alone ranks nothing."""
-    directed = [name for name, metric in headline.metrics.items() if metric.better != "neither"]
-    of_quality = [name for name in directed if headline.metrics[name].standing != "exempt"]
+    """By the first metric of a response's quality that may decide. Variety does not stand in for one that failed."""
+    directed = {name: metric for name, metric in headline.metrics.items() if metric.better != "neither"}
+    of_quality = [name for name, metric in directed.items() if metric.standing != "exempt" or metric.group == HUMAN]
     lead = next((name for name in of_quality or directed if name not in headline.aside), None)
     name = lead or next(iter(headline.metrics))
     beams = {system: [*own][-1] for system in scores.systems if (own := headline.of(system, name))}
@@ -71,6 +72,7 @@ def ranking_table(ranking: Ranking, scores: Scores) -> Table:
         line = lines.get(name) or scores.about.systems.get(name, "")
         rows.append(Row(name, entries, ranking.beams.get(name), name in lines, line))
     widest = f"A system that searches is at beam {ranking.beam}." if ranking.beam else ""
-    caption = " ".join(filter(None, [widest, scores.intervals([metric]), scores.marks if others else ""]))
+    picked = "Against the leader, p also allows for its being picked by its score." * ("leader" in others)
+    caption = " ".join(filter(None, [widest, scores.intervals([metric]), scores.marks * bool(others), picked]))
     title = f"Systems and controls by {metric.label}" if ranking.controls else f"Systems by {metric.label}"
     return Table("ranking", title, "System", columns, rows, caption, legend_of([metric]))

@@ -39,30 +39,33 @@ def judge(headline: Scoreboard, ranking: Ranking, scores: Scores) -> Verdict:
         claims = [*_against_baseline(ranking, scores), *_against_leader(ranking, scores)]
         cautions += _resolution(headline, lead)
     established, unsettled = ([claim for holds, claim in claims if holds == side] for side in (True, False))
-    distance = _distance(ranking, scores) if lead else ""
+    distance = " ".join([_distance(ranking, scores), *_limits(ranking, scores)]) if lead else ""
     return Verdict(_answer(ranking, scores), distance, established, unsettled, findings, cautions)
 
 
 def _answer(ranking: Ranking, scores: Scores) -> str:
     label, (leader, *rest) = ranking.metric.label, ranking.systems
+    best, control = ranking.systems[leader].merit, _best_non_answer(ranking, scores)
+    if ranking.decides and not scores.too_small and control and ranking.controls[control].merit >= best:
+        return f"No system scores better than the non-answer `{control}` on {label}."
     if len(scores.systems) == 1:
-        return "There is one system, so there is nothing to compare."
+        return f"There is one system, and {'only the controls' if ranking.controls else 'nothing'} to compare it with."
     if scores.too_small:
         posts = scores.significance["posts"]
         return f"With {posts:,} post{'s' * (posts > 1)}, the {scores.split} set is too small to rank systems."
     if not ranking.decides:
         lack = "has a better direction" if ranking.metric.better == "neither" else "puts a person above the controls"
         return f"The systems cannot be ranked: no headline metric {lack}."
-    best = ranking.systems[leader].merit
-    if (control := _best_non_answer(ranking, scores)) and ranking.controls[control].merit >= best:
-        return f"No system scores better than a non-answer, `{control}`, on {label}."
+    if not rest:
+        return f"The systems cannot be ranked: only `{leader}` has a score on {label}."
     if tied := [system for system in rest if ranking.systems[system].merit == best]:
         return f"{_listed([leader, *tied])} tie for the best {label}."
     if close := [system for system in rest if _outcome(ranking, system) != "worse"]:
         return (
             f"`{leader}` leads on {label}, but is not shown to be better than {_listed(close, 'or', 'other systems')}."
         )
-    return f"`{leader}` is the best system on {label}."
+    field = "system" if len(ranking.systems) == len(scores.systems) else "of the systems that have a score"
+    return f"`{leader}` is the best {field} on {label}."
 
 
 def _distance(ranking: Ranking, scores: Scores) -> str:
@@ -79,8 +82,23 @@ def _distance(ranking: Ranking, scores: Scores) -> str:
     who = f"{_listed(leaders)}{', perhaps by luck' * (scores.too_small and len(scores.systems) > 1)}"
     end = "highest" if best.metric.better == "higher" else "lowest"
     sentence = f"The {end} {best.metric.label} of a system{_at_beam(ranking, scores)} is {best.show('value')} ({who})"
+    if len(scores.systems) == 1:
+        sentence = f"The {best.metric.label} of {who}{_at_beam(ranking, scores)} is {best.show('value')}"
     gaps = " and ".join(f"{gap(cell)} {name} ({cell.show('value')})" for name, cell in rivals.items())
     return f"{sentence}: {gaps}." if gaps else f"{sentence}."
+
+
+def _limits(ranking: Ranking, scores: Scores) -> Iterator[str]:
+    """What the answer must not be taken to say."""
+    person = ranking.controls.get(scores.person)
+    if person and ranking.systems[ranking.leader].merit > person.merit:
+        yield "To outscore a person shows what the metric rewards, not that the replies are better: read them."
+    for question in [*(scores.agreement or {}).get("questions", {}).values()][:1]:
+        found = question["metrics"].get(ranking.name, {}).get("spearman")
+        if found and (found["low"] <= 0 if ranking.metric.better == "higher" else found["high"] >= 0):
+            yield f"{ranking.metric.label} is not shown to agree with people's ratings of these responses."
+    if unscored := [system for system in scores.systems if system not in ranking.systems]:
+        yield f"{_listed(unscored)} {'has' if len(unscored) == 1 else 'have'} no such score."
 
 
 def _against_baseline(ranking: Ranking, scores: Scores) -> Iterator[tuple[bool, str]]:
@@ -101,6 +119,7 @@ def _against_leader(ranking: Ranking, scores: Scores) -> Iterator[tuple[bool, st
     if {*rest} - {scores.baseline} and leader != scores.baseline:  # else the baseline's tests have said it
         close = [system for system in rest if _outcome(ranking, system) != "worse"]
         rivals = _listed(close, "or", "other systems") if close else "every other system"
+        rivals += " that has a score" * (not close and len(ranking.systems) < len(scores.systems))
         yield not close, f"{'Whether ' * bool(close)}`{leader}` is better than {rivals}."
     if non_answers := [name for name in ranking.controls if name != scores.person and name in ranking.behind]:
         above, close = ([name for name in non_answers if _outcome(ranking, name) == side] for side in ("better", None))

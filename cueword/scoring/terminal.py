@@ -53,7 +53,7 @@ def _rows(board: Scoreboard) -> list[tuple[str, dict[str, Cell]]]:
 def _parts(cell: Cell) -> list[str]:
     found = [cell.show("value"), cell.span().replace("–", " to ")]
     if "p_adjusted" in cell.score:
-        test = ["", "not established"] if cell.p is None else [shown_p(cell.p), cell.outcome or ""]
+        test = ["", "not established"] if cell.p is None else [shown_p(cell.p), cell.verdict * (cell.p <= cell.alpha)]
         found += [cell.show("delta"), cell.span("delta_"), *test]
     return found
 

@@ -51,11 +51,11 @@ def exported(usual, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def scored(tmp_path_factory):
-    """The output of `cueword score`, with a label and a name that mean something to a spreadsheet and to LaTeX."""
+    """The output of `cueword score`, with a label and names that mean something to a spreadsheet and to LaTeX."""
     root = tmp_path_factory.mktemp("scored")
-    write_text(root / "test.tsv", "".join(f"How is {n}?\tIt is {n} today\n" for n in range(12)))
+    write_text(root / "微博.tsv", "".join(f"How is {n}?\tIt is {n} today\n" for n in range(12)))
     systems = {"a_1": [f"It is {n}" for n in range(12)], "b+c@d": ["No"] * 12}
-    cueword.score(root / "test.tsv", systems, metrics=["chrf"], out=root / "out")
+    cueword.score(root / "微博.tsv", systems, metrics=["chrf"], out=root / "out")
     signature = read_json(path := root / "out/signature.json")
     signature["metrics"]["chrf"]["label"] = ODD_LABEL
     write_json(path, signature)
@@ -114,6 +114,7 @@ def test_the_output_of_score_is_exported_and_its_text_is_no_formula(scored):
         name: each.get("chrf") for name, each in metrics.items()
     }.items()
     assert [row["metric"] for row in rows(scored / "paper/controls.csv")] == [f" {ODD_LABEL}"]
+    assert "too few posts, p" in (scored / "paper/differences.tex").read_text("ascii")  # or a small p reads as a win
     assert {ODD_LABEL, "b+c@d", "95% interval"} < {*words_of(scored / "paper/ranking.svg")}
 
 
@@ -140,6 +141,15 @@ def test_a_report_of_the_released_version_is_exported_with_its_commit(tmp_path, 
     text = Path("exports/scores.md").read_text(encoding="utf-8")
     assert "| 3 | `s2sa` | 86.82 (85.31–89.09) |" in text and f"commit {git(Path(), 'rev-parse', 'HEAD')[:7]};" in text
     assert {"human.tex", "recall.csv", "quality_and_cost.pdf"} < {path.name for path in Path("exports").iterdir()}
+
+
+def test_a_table_that_was_edited_for_a_paper_is_not_overwritten(scored, tmp_path):
+    for _ in range(2):
+        export(scored / "out", "--out", tmp_path)
+    write_text(tmp_path / "scores.tex", "my caption")
+    with pytest.raises(CuewordError, match=r"scores\.tex has been edited"):
+        export(scored / "out", "--out", tmp_path)
+    assert (tmp_path / "scores.tex").read_text("utf-8") == "my caption"
 
 
 def test_bad_input_is_refused_and_a_file_of_the_users_is_kept(scored, tmp_path):

@@ -1,11 +1,13 @@
 """What the page and the summary say of real scores: from responses to words, with nothing made up between."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from lxml import html
 from markdown_it import MarkdownIt
 
+from cueword.evaluation.metric import HUMAN
 from cueword.evaluation.metrics.diversity import Distinct2
 from cueword.evaluation.runs import Run
 from cueword.report.about import About
@@ -107,7 +109,7 @@ def test_with_one_reference_an_unchecked_metric_yields_to_a_checked_one(read):
 
 def test_a_leader_that_is_no_better_than_a_non_answer_is_not_called_the_best(read):
     verdict, *_ = read(("overlap",), several=0)
-    assert verdict.answer == "No system scores better than a non-answer, `echo`, on Overlap."
+    assert verdict.answer == "No system scores better than the non-answer `echo` on Overlap."
     assert verdict.findings["parrot"][1] == "But on Overlap it does not beat every non-answer (echo)."
     assert verdict.cautions[0].startswith("Overlap is unchecked") and "with care" in verdict.cautions[0]
 
@@ -129,3 +131,63 @@ def test_too_few_posts_give_no_win(read):
     assert "(`good`, perhaps by luck): 0.250 below a person's reply" in verdict.distance
     assert not re.search("[✓≠]", page.text_content() + summary.text_content())
     assert not page.xpath("//figure[@id!='table-controls']//td[@class='worse']")
+
+
+class Brevity(Sense):
+    """Puts the person above the controls, and a shorter right reply above the person."""
+
+    name, label, better = "brevity", "Cost of reading", "lower"
+
+    def score(self, example):
+        return len(example.response.split()) if super().score(example) else 9
+
+
+def scores_of(folder, systems, metrics, headline):
+    """Each system is a function of a post's references."""
+    test = dialogues(40)
+    said = {name: list(map(system, test.references)) for name, system in systems.items()}
+    outcome = outcome_of(folder, test, said, metrics)
+    about = About(ReportSettings(headline, 40))
+    return Scores(list(map(Run, systems)), outcome.described, outcome.values, outcome.tests, about)
+
+
+def test_a_leader_that_outscores_the_person_is_not_said_to_reply_better(tmp_path):
+    systems = {"long": lambda right: right[0], "short": lambda right: right[2]}
+    verdict = Report(scores_of(tmp_path, systems, [Brevity()], ("brevity",))).verdict
+    assert verdict.answer == "`short` is the best system on Cost of reading."
+    assert verdict.distance.startswith("The lowest Cost of reading of a system is 4.000 (`short`): 0.")
+    assert verdict.distance.endswith("not that the replies are better: read them.")
+
+
+def test_a_lone_system_is_told_when_a_non_answer_matches_it(tmp_path):
+    bad, good = (
+        Report(scores_of(tmp_path, {"mine": system}, [Sense()], ("sense",))).verdict
+        for system in (lambda right: "no", lambda right: right[0])
+    )
+    assert bad.answer.startswith("No system scores better than the non-answer")
+    assert good.answer == "There is one system, and only the controls to compare it with."
+    assert good.distance.startswith("The Sense of `mine` is 1.000: level with a person's reply")
+
+
+def test_ratings_lead_a_headline_that_begins_with_them_and_rank_only_the_systems_that_have_them(tmp_path):
+    systems = {"base": lambda right: "no", "good": lambda right: right[0], "other": lambda right: right[2]}
+    scores = scores_of(tmp_path, systems, [Sense(), Brevity()], ("sense", "brevity"))
+    scores.described["sense"] = replace(scores.described["sense"], group=HUMAN, standing="exempt")  # as ratings are
+
+    def without_ratings(system):
+        for run in (scores.metrics[system], scores.significance["scores"][system]):
+            del run[Run(system).beam]["sense"]
+        return Report(scores).verdict
+
+    verdict = without_ratings("other")
+    assert verdict.answer == "`good` is the best of the systems that have a score on Sense."
+    assert verdict.distance.endswith("`other` has no such score.")
+    assert without_ratings("base").answer == "The systems cannot be ranked: only `good` has a score on Sense."
+
+
+@pytest.mark.parametrize(("low", "doubted"), [(-0.1, True), (0.1, False)])
+def test_the_answer_says_when_ratings_do_not_bear_its_metric_out(tmp_path, low, doubted):
+    scores = scores_of(tmp_path, {"base": lambda right: "no", "good": lambda right: right[0]}, [Sense()], ("sense",))
+    agreement = {"questions": {"wit": {"metrics": {"sense": {"spearman": {"value": 0.2, "low": low, "high": 0.4}}}}}}
+    distance = Report(replace(scores, agreement=agreement)).verdict.distance
+    assert ("Sense is not shown to agree with people's ratings" in distance) == doubted

@@ -233,7 +233,7 @@ def test_the_default_metrics_on_chinese_with_an_adapted_scorer_that_can_be_used_
 
     first = cueword.score("test.tsv", systems, train="train.tsv", out="out", settings=settings)
     assert {"appropriateness", "bertscore_l2", "bleu", "chrf", "distinct_1"} <= first.metrics["一号"].keys()
-    assert read_json(Path("out/signature.json"))["language"] == "zh" and "nothing to compare" in str(first)
+    assert read_json(Path("out/signature.json"))["language"] == "zh" and "There is one system" in str(first)
     again = cueword.score("posts.txt", systems, scorer="out/scorer", out="out", settings=settings)
     assert again.scores["一号"]["appropriateness"] == pytest.approx(first.scores["一号"]["appropriateness"], abs=2e-4)
     assert "bleu" not in again.metrics["一号"] and Path("out/scorer").is_dir()

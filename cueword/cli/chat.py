@@ -11,7 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from cueword.cli import options
-from cueword.core.errors import CuewordError
+from cueword.core.errors import CuewordError, note
+from cueword.core.settings import keys_of
 
 if TYPE_CHECKING:
     from cueword.systems.system import Response, System
@@ -52,11 +53,11 @@ class Chat:
 
     def __init__(self, systems: Mapping[str, "System"], choices: Mapping[str, Any]) -> None:
         """`choices` are arguments of `System.respond`. A cue leaves the other systems free."""
-        self._systems, self._choices = systems, choices
-        self._steerable = [name for name, system in systems.items() if system.steerable]
+        self._systems, self._choices = _able(systems, choices), choices
+        self._steerable = [name for name, system in self._systems.items() if system.steerable]
         self._console = Console(markup=False, emoji=False, highlight=False)
         self._exchanges: list[tuple[str, dict[str, str]]] = []  # a post, and the responses by system
-        for name in systems:
+        for name in self._systems:
             self._respond(name, [], choices)  # refuse a bad option now, not at every post
 
     def run(self) -> None:
@@ -117,6 +118,17 @@ class Chat:
             return self._systems[name].respond(posts, **choices)
         except CuewordError as error:
             raise CuewordError(f"{name}: {error}") from None
+
+
+def _able(systems: Mapping[str, "System"], choices: Mapping[str, Any]) -> Mapping[str, "System"]:
+    """Those that have a setting for each choice, as in the server. If none has, the first will give the reason."""
+    needed = choices.keys() - {"beam", "n_best", "cue"}
+    lacking = {name: keys for name, system in systems.items() if (keys := needed - {*keys_of(system.Settings)})}
+    if len(lacking) == len(systems):
+        return systems
+    for name, keys in lacking.items():
+        note(f"{name} is left out, since it cannot honour {min(keys)}")
+    return {name: system for name, system in systems.items() if name not in lacking}
 
 
 def _with_cues(response: "Response") -> Text:

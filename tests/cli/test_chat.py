@@ -72,6 +72,14 @@ def test_each_system_has_its_own_conversation_until_a_new_one_is_begun(chat, pro
     assert [line for line in lines if line.startswith("recite")] == ["recite 一", "recite 一|一|二", "recite 三"]
 
 
+def test_a_system_that_lacks_an_option_is_left_out_unless_it_is_alone(chat, project):
+    add_system("retrieval", type="retrieval")
+    assert [line.split()[0] for line in chat("data/models/retrieval data/models/s2sa --top-p 0.9", POST)] == ["s2sa"]
+    assert len(chat("data/models/retrieval data/models/s2sa --beam 2 --ban 的", POST)) == 2
+    with pytest.raises(CuewordError, match=r"^retrieval: .* cannot honour top_p"):
+        chat("data/models/retrieval --top-p 0.9", POST)
+
+
 def test_a_steered_response_takes_the_place_of_the_last_in_the_conversation(finished_project, monkeypatch):
     system, contexts = cueword.load(finished_project / "data/models/cwdsv_base"), []
     generate = system.generate

@@ -132,13 +132,13 @@ models:
 
 finetuned: {}  # Hugging Face models to fine-tune, for systems of `type: pretrained`; docs/pretrained.md explains them
 
-search:  # for every system, unless its entry under `systems` says otherwise
+search:  # for every system with one of `models`, unless its entry under `systems` says otherwise
   beam: 10  # a bundle's default; the pipeline decodes at each of `beams`
   min_length: 1  # tokens before the end may come
   max_length: 30  # steps, the end included
   max_post_length: 256  # tokens of a post that are read
   block_ngram: 3  # no n-gram of this size comes twice; 0 allows repeats
-  banned_words: []  # no response holds one
+  banned_words: []  # no response holds one, nor does one of `retrieval`
   sampling: false  # draw each choice at random; changing any of the next three does so too
   top_k: 0  # draw among this many of the likeliest; 0 is all
   top_p: 1.0  # draw among the fewest that hold this share of the probability

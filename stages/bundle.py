@@ -10,12 +10,15 @@ from cueword.corpus.cleaning import CleanSettings
 from cueword.systems.bundle import (
     ANSWERS,
     CODES,
+    INDEX,
     MODEL,
+    NOTICE,
     OPENINGS,
     PRETRAINED,
     REVERSE,
     SEGMENTER,
     VOCABULARY,
+    Bundle,
     copy_parts,
     write_manifest,
 )
@@ -37,7 +40,7 @@ def write_bundle(name: str, place: int, folder: Path) -> None:
     kept, settings = recipe.kept, recipe.settings
     cleaning = kept.cleaning if kept else load("clean", CleanSettings)
     with publishing_folder(folder) as draft:
-        copy_parts({file: kept.folder / file for file in kept.files} if kept else trained_parts(entry, place), draft)
+        copy_parts(kept_parts(kept) if kept else trained_parts(entry, place), draft)
         if (draft / MODEL).exists() and settings.opening_discount and not (draft / OPENINGS).exists():
             # Imported here, as torch and pyarrow take seconds that other systems are spared.
             from cueword.systems.openings import write_openings
@@ -48,6 +51,11 @@ def write_bundle(name: str, place: int, folder: Path) -> None:
         elif recipe.plugin:
             recipe.plugin.write_files(DATA, draft, settings)
         write_manifest(draft, entry.type, cleaning, settings, bool(kept and kept.old_spacing), entry.description)
+
+
+def kept_parts(kept: Bundle) -> dict[str, Path]:
+    """Less any corpus text, which a system on kept weights never gives."""
+    return {file: kept.folder / file for file in kept.files if file.partition("/")[0] not in (INDEX, NOTICE)}
 
 
 def trained_parts(entry: SystemEntry, place: int) -> dict[str, Path]:

@@ -22,11 +22,8 @@ MANIFEST = "bundle.json"
 # What a system with a model has. The last two are optional.
 MODEL, SEGMENTER, CODES, VOCABULARY = "model", "segmenter", "codes.txt", "vocabulary.parquet"
 REVERSE, OPENINGS = "reverse", "openings.safetensors"
-INDEX = "index"  # of the training pairs, in a system that retrieves
-PRETRAINED, FINETUNING = (
-    "pretrained",
-    "pretrained/finetuning.json",
-)  # a Hugging Face model, and any record of its tuning
+INDEX, NOTICE = "index", "NOTICE.txt"  # of the training pairs, in a system that retrieves
+PRETRAINED, FINETUNING = "pretrained", "pretrained/finetuning.json"  # a Hugging Face model, and its tuning's record
 ANSWERS = "answers.json"  # all that a system of `type: file` has: a list of [context, post, response]
 
 

@@ -21,7 +21,7 @@ from cueword.core.tables import BATCH_ROWS, read_table, split_file, write_table
 from cueword.corpus.held_out import read_held_out
 from cueword.corpus.texts import text_key
 from cueword.corpus.turns import Links, Numbers, read_column
-from cueword.systems.bundle import INDEX
+from cueword.systems.bundle import INDEX, NOTICE
 from cueword.text.words import SPACED_LETTER
 
 CONTEXT_TURNS = 2
@@ -119,7 +119,7 @@ def write_index(pairs: Path, bundle: Path, ids: pa.Array | None = None) -> None:
         _Field.write(folder / _CONTEXTS, contexts, len(posts))
     columns = {"post": np.sort(places).astype(np.int32), "response": responses.take(examples)}
     write_table(folder / _REPLIES, pa.table(columns if ids is None else columns | {"ids": ids.take(examples)}))
-    write_text(bundle / "NOTICE.txt", _NOTICE)
+    write_text(bundle / NOTICE, _NOTICE)
 
 
 def _held_out(pairs: Path, links: Links, texts: pa.Array) -> NDArray[np.bool_]:

@@ -38,7 +38,8 @@ def load_system_recipe(name: str, entry: SystemEntry) -> SystemRecipe:
     if plugin and not plugin.has_model:
         if given := [key for key in ("model", "reranker", "bundle") if getattr(entry, key)]:
             raise CuewordError(f"{where}.{given[0]}: {entry.type} takes none, since it does not extend TrainedSystem")
-        return SystemRecipe(plugin, validate(_with_finetuned(entry, where), cls, where), None)
+        bans = {"banned_words": load("search", SearchSettings).banned_words} if entry.type == "retrieval" else {}
+        return SystemRecipe(plugin, validate(bans | _with_finetuned(entry, where), cls, where), None)
 
     if not (entry.model or entry.bundle):
         raise CuewordError(f"{where}.model: this key is required")
@@ -56,6 +57,8 @@ def check_systems(lineup: Lineup) -> None:
     for name, entry in lineup.systems.items():
         if (recipe := load_system_recipe(name, entry)).plugin:
             checks.append(partial(recipe.plugin.check, recipe.settings, f"systems.{name}"))
+        if entry.type in OUTSIDE and load("search", SearchSettings).banned_words:
+            note(f"search.banned_words does not bind systems.{name}, which is a language model made elsewhere")
         for key, model, reverse in (("model", entry.model, False), ("reranker", entry.reranker, True)):
             if model in entry.models and lineup.models[model].settings.get("reverse", False) != reverse:
                 need = "a model with `reverse: true`" if reverse else "a forward model"

@@ -80,7 +80,7 @@ def _has_held_out_posts() -> bool:
 
 def _keep_weights() -> Iterator[str]:
     """A bundle has its own vocabulary, so it still works when the data stages give another."""
-    trained = [name for name, system in read_lineup().systems.items() if system.type == "trained" and system.models]
+    trained = _keepable()
     built = [name for name in trained if (DATA / "models" / name / "bundle.json").is_file()]
     if not built and trained:
         raise CuewordError("there are no weights to keep in data/models/. Get them with `dvc pull data/models`")
@@ -95,6 +95,11 @@ def _keep_weights() -> Iterator[str]:
     edit_params(PARAMS, {"systems": {name: {"bundle": name} for name in built}})
     if built:
         yield f"Kept in data/bundles/: {', '.join(built)}. To train one again, delete `bundle` from its line."
+
+
+def _keepable() -> list[str]:
+    """Not `best`, whose index must be of the same ids as its model."""
+    return [name for name, system in read_lineup().systems.items() if system.type == "trained" and system.models]
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -138,7 +143,8 @@ def _forecast(from_first_format: bool) -> Iterator[str]:
     before_training = ("ingest", "segment", "bpe", "idf", "labels", "vectors", "train")
     if (models := read_lineup().used_models) and any(name.partition("@")[0] in before_training for name in stale):
         yield f"That can train {', '.join(models)} again."
-        yield "To keep their weights instead, first run: cueword upgrade --keep-weights"
+        if _keepable():
+            yield "To keep their weights instead, first run: cueword upgrade --keep-weights"
 
 
 def _locked_stages() -> dict[str, Any]:

@@ -82,6 +82,22 @@ def test_with_nothing_retrieved_its_bundle_holds_no_corpus_text(project):
         system.respond([], retrieved=5)
 
 
+def test_the_weights_of_a_kept_bundle_come_without_its_corpus_text(project):
+    add_system("best", type="best", model="s2sa").rename("data/bundles/old")
+    folder = add_system("best", type="best", bundle="old", retrieved=0)
+    assert checksums(folder).keys() == checksums(Path("data/models/s2sa")).keys()
+
+
+def test_the_banned_words_of_search_bind_retrieval(project):
+    def replies():
+        return every(cueword.load(add_system("retrieval", type="retrieval")).respond(["我在山买茶"], n_best=20)[0])
+
+    assert any("的" in each.response for each in replies())
+    with editing_params() as params:
+        params["search"]["banned_words"] = ["的"]
+    assert not any("的" in each.response for each in replies())
+
+
 def test_a_trained_system_that_samples_answers_once_too(project):
     add_system("drawn", stages=BOTH, model="s2sa", top_p=0.9)
     assert [path.stem for path in Path("data/responses/drawn").glob("*.parquet")] == ["no_beam"]

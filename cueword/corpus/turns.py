@@ -2,7 +2,8 @@
 
 `previous` is the row of the turn before, or -1. The last rows are the responses, one for each example and in the
 examples' order; only they have a `post_id`. A response's post is the turn before it, and the post's context is the
-turns before that. `text` is a string in data/pairs, a list of words in data/words, and a list of ids in data/ids.
+turns before that; either may be the row of an earlier response.
+`text` is a string in data/pairs, a list of words in data/words, and a list of ids in data/ids.
 """
 
 from collections.abc import Callable, Iterator

@@ -128,7 +128,8 @@ def _held_out(pairs: Path, links: Links, texts: pa.Array) -> NDArray[np.bool_]:
     for held_out in (read_held_out(pairs, split) for split in ("valid", "test")):
         for post, references in zip(held_out.posts, held_out.references, strict=True):
             replies[text_key(post)].update(map(text_key, references))
-    keys = enumerate(map(text_key, _listed(texts[: links.first_response])))
+    posts = np.unique(links.posts)  # in a dialogue, most are the response of another example
+    keys = zip(map(int, posts), map(text_key, _listed(texts.take(posts))), strict=True)
     barred = {row: replies[key] for row, key in keys if key in replies}
     found = np.isin(links.posts, [*barred])
     for example in np.flatnonzero(found):

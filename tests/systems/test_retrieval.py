@@ -3,6 +3,7 @@ import math
 import random
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -14,9 +15,11 @@ from cueword.core.errors import CuewordError
 from cueword.core.files import checksums
 from cueword.core.tables import write_table
 from cueword.corpus.cleaning import CleanSettings
-from cueword.corpus.turns import turns_schema
+from cueword.corpus.turns import read_examples, turns_schema
 from cueword.systems.bundle import write_manifest
 from cueword.systems.retrieval import RetrievalSettings, RetrievalSystem
+from tests.systems.plugins import add_system
+from tests.tiny_project import editing_params, run_stage
 
 OTHER = [("无关", "也无关")]
 
@@ -84,6 +87,18 @@ def test_a_held_out_pair_is_never_returned_even_where_ready_made_splits_overlap(
         assert sorted(texts(found)) == ["Gone.", "嗨"]
     with pytest.raises(CuewordError, match="nothing to retrieve"):
         build(tmp_path / "all", OTHER)
+
+
+def test_nor_is_one_from_the_middle_of_a_dialogue(project):
+    talk = ["早", "吃了吗", "吃了", "吃的什么", "面条"]
+    for name, turns in {"train": talk, "valid": ["晚", "睡了"], "test": talk[2:4]}.items():
+        Path(f"data/raw/{name}.json").write_text(json.dumps([turns]))
+    with editing_params() as params:
+        params["corpus"] = {name: [f"{name}.json"] for name in ("train", "valid", "test")}
+    run_stage(Path(), "stages.ingest")
+    assert "吃的什么" in {example.response for example in read_examples(Path("data/pairs"), "train")}
+    (found,) = cueword.load(add_system("retrieval", type="retrieval")).respond(["吃了"], n_best=9)
+    assert sorted(texts(found)) == sorted(["吃了吗", "吃了", "面条"])
 
 
 def test_a_post_like_no_other_gets_the_commonest_reply_and_a_score_of_0(tmp_path):

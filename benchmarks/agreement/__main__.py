@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--replies", type=int, default=1, help="that such a post has at least")
     parser.add_argument("--train", type=Path, help="a corpus to adapt the scorer on, less the rated and drawn posts")
     parser.add_argument("--pairs", type=int, default=ScorerSettings.pairs, help="as appropriateness.pairs")
-    parser.add_argument("--precision", default="float32", help="of the pretrained models")
+    parser.add_argument("--precision", help="of all the pretrained models, in place of their defaults")
     parser.add_argument("--scorer", type=Path, help="a saved scorer; with --train, where to save it")
     parser.add_argument("--metrics", nargs="+", default=METRICS, choices=METRICS)
     parser.add_argument("--workspace", type=Path, help="a built one, whose word vectors add the embedding metrics")
@@ -53,7 +53,7 @@ def main() -> None:
     test, people = draw(given.test, given.posts, given.replies) if given.test else (HeldOut([], [], [], []), [])
     posts = [*test.posts, *(row["post"] for row in rows)]
     language: Language = sample_of(posts).language
-    both = {"precision": given.precision}
+    both = {"precision": given.precision} if given.precision else {}
     settings = ScoreSettings.of({"bertscore": both | {"layers": [9, 12]}, LEADING: both | {"pairs": given.pairs}})
     metrics = choose_metrics(given.metrics, settings, language, references=True)
     if LEADING in metrics:

@@ -65,7 +65,8 @@ def _from_format_1(text: str) -> str:
         params.yaml_set_comment_before_after_key(after_new_key, before="\n")
     add(params, "appropriateness", load_editable(default_text.encode())["appropriateness"], before="bertscore")
     if any((params.get("corpus") or {}).get(key) for key in ("files", "train")):
-        params["appropriateness"]["pairs"] = ScorerSettings().pairs  # the template's few are for the starter corpus
+        # The template's are for the starter corpus.
+        params["appropriateness"].update(pairs=ScorerSettings.pairs, precision=ScorerSettings.precision)
     if (bert := BertSettings(str(params["bertscore"].get("model", ""))).folder) and _is_bert(bert):
         params["appropriateness"]["model"] = params["bertscore"]["model"]  # its user may have no way to download one
         params["appropriateness"].update(sentence_model="none", language_model="none")

@@ -27,7 +27,7 @@ small: &small  # a few hundred pairs
     cwdsv_transformer: *narrow
     dvs2s: {content_words: 100, predictor_epochs: 10, max_epochs: 8}
   cost: {posts: 5}
-  appropriateness: {pairs: 60}
+  appropriateness: {pairs: 60, precision: float32}
 
 starter:  # the same with fewer passes, since the bundled corpus only proves an install
   <<: *small
@@ -50,7 +50,7 @@ cpu:  # about 300,000 pairs on two cores
     cwdsv_transformer: *medium
     dvs2s: {content_words: 1000, predictor_epochs: 1, max_epochs: 1}
   cost: {posts: 50}
-  appropriateness: {pairs: 4000}
+  appropriateness: {pairs: 4000, precision: int8}
 
 paper:  # 4.3 million pairs on a GPU
   runtime: {device: cuda}
@@ -79,4 +79,4 @@ paper:  # 4.3 million pairs on a GPU
     cwdsv_transformer: *wide
     dvs2s: {content_words: 1000, predictor_epochs: 2, max_epochs: 100}
   cost: {posts: 50}
-  appropriateness: {pairs: 4000}
+  appropriateness: {pairs: 4000, precision: int8}

@@ -29,7 +29,7 @@ class ScorerSettings:
     sentence_model: str = ""
     language_model: str = ""
     pairs: int = bounded(4000, ge=0)
-    precision: Precision = "float32"
+    precision: Precision = "int8"
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,12 @@ def test_a_person_beats_each_kind_of_non_answer(scorer, kind):
     assert (person > other).all() and (kind == "broken off" or person.mean() > 2 * other.mean())
 
 
+def test_in_int8_too_a_score_does_not_depend_on_what_else_is_scored(scorer):
+    alone = [scorer.score([[]], [post], [reply])[0] for post, reply in zip(POSTS, PERSON, strict=True)]
+    assert scorer.description.precision == "int8"
+    np.testing.assert_allclose(scorer.score([[]] * 6, POSTS * 2, PERSON + POSTS)[:3], alone, atol=1e-6)
+
+
 def test_earlier_turns_count(scorer):
     contexts = [["我明天要去考驾照"], ["我明天要去医院拔牙"]]
     scores = scorer.score(contexts * 2, ["有点紧张"] * 4, ["倒车的时候慢一点就能过"] * 2 + ["打了麻药就不疼了"] * 2)

@@ -24,7 +24,8 @@ CONTEXTS, POSTS, RESPONSES = [[], ["你好"], []], ["去北京吃什么"] * 3, [
 
 @pytest.fixture(scope="module")
 def settings(tmp_path_factory):
-    return ScorerSettings(str(write_tiny_bert(tmp_path_factory.mktemp("bert"), str(CORPUS))), "none", pairs=12)
+    bert = write_tiny_bert(tmp_path_factory.mktemp("bert"), str(CORPUS))
+    return ScorerSettings(str(bert), "none", pairs=12, precision="float32")
 
 
 @pytest.fixture(scope="module")

@@ -68,7 +68,7 @@ def to_latex(table: Table, signature: str) -> str:
         lines += _float(replace(table, columns=table.columns[part], rows=rows), number, signature)
     needs = [r"% Needs \usepackage{booktabs,graphicx}."]
     if not "".join(lines).isascii():
-        needs.append(r"% Some names are not in ASCII. For Chinese, add \usepackage{ctex} and compile with XeLaTeX.")
+        needs.append(r"% Some names are not in ASCII. For Chinese, use XeLaTeX and \usepackage[scheme=plain]{ctex}.")
     return "\n".join([*needs, *lines, ""])
 
 

@@ -71,7 +71,8 @@ def ranking_table(ranking: Ranking, scores: Scores) -> Table:
         entries += [cells[name].as_difference() if name in cells else Entry() for _, cells in others.values()]
         line = lines.get(name) or scores.about.systems.get(name, "")
         rows.append(Row(name, entries, ranking.beams.get(name), name in lines, line))
-    widest = f"A system that searches is at beam {ranking.beam}." if ranking.beam else ""
+    beamless = ", ".join(system for system, beam in ranking.beams.items() if not beam)
+    widest = f"At beam {ranking.beam}{beamless and f', except for {beamless}'}." if ranking.beam else ""
     picked = "Against the leader, p also allows for its being picked by its score." * ("leader" in others)
     caption = " ".join(filter(None, [widest, scores.intervals([metric]), scores.marks * bool(others), picked]))
     title = f"Systems and controls by {metric.label}" if ranking.controls else f"Systems by {metric.label}"

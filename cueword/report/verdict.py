@@ -5,7 +5,6 @@ The opening sentences put `backticks` around a system's name, which may be a wor
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from cueword.evaluation.origins import DOUBTS
 from cueword.report.controls import why_unchecked
@@ -37,7 +36,6 @@ def judge(headline: Scoreboard, ranking: Ranking, scores: Scores) -> Verdict:
         findings, cautions = {}, [limit, *cautions]
     elif lead:
         claims = [*_against_baseline(ranking, scores), *_against_leader(ranking, scores)]
-        cautions += _resolution(headline, lead)
     established, unsettled = ([claim for holds, claim in claims if holds == side] for side in (True, False))
     distance = " ".join([_distance(ranking, scores), *_limits(ranking, scores)]) if lead else ""
     return Verdict(_answer(ranking, scores), distance, established, unsettled, findings, cautions)
@@ -61,6 +59,8 @@ def _answer(ranking: Ranking, scores: Scores) -> str:
     if tied := [system for system in rest if ranking.systems[system].merit == best]:
         return f"{_listed([leader, *tied])} tie for the best {label}."
     if close := [system for system in rest if _outcome(ranking, system) != "worse"]:
+        if all(system in ranking.behind and ranking.behind[system].doubt == "one seed" for system in close):
+            return f"`{leader}` leads on {label}, but one training seed cannot establish that."
         return (
             f"`{leader}` leads on {label}, but is not shown to be better than {_listed(close, 'or', 'other systems')}."
         )
@@ -81,9 +81,11 @@ def _distance(ranking: Ranking, scores: Scores) -> str:
     leaders = [system for system, cell in ranking.systems.items() if cell.value == best.value]
     who = f"{_listed(leaders)}{', perhaps by luck' * (scores.too_small and len(scores.systems) > 1)}"
     end = "highest" if best.metric.better == "higher" else "lowest"
-    sentence = f"The {end} {best.metric.label} of a system{_at_beam(ranking, scores)} is {best.show('value')} ({who})"
+    label, value = best.metric.label, best.show("value")
+    at = _at_beam(ranking, scores) if ranking.beams[ranking.leader] else ""
+    sentence = f"The {end} {label} of a system{at} is {value} ({who})"
     if len(scores.systems) == 1:
-        sentence = f"The {best.metric.label} of {who}{_at_beam(ranking, scores)} is {best.show('value')}"
+        sentence = f"The {label} of {who}{at} is {value}"
     gaps = " and ".join(f"{gap(cell)} {name} ({cell.show('value')})" for name, cell in rivals.items())
     return f"{sentence}: {gaps}." if gaps else f"{sentence}."
 
@@ -200,14 +202,3 @@ def _standings(headline: Scoreboard, scores: Scores) -> list[str]:
         advice = f"No verdict rests on {them}" if aside else f"Read {them} with care"
         cautions.append(f"{subject} unchecked against the controls, as {reason}. {advice}.")
     return cautions
-
-
-def _resolution(headline: Scoreboard, lead: str) -> list[str]:
-    metric = headline.metrics[lead]
-    if not (tested := [cell.score for cell in headline.cells(lead) if cell.score.get("delta") and not cell.doubt]):
-        return []
-    margin = shown(metric, median((score["delta_high"] - score["delta_low"]) / 2 for score in tested))
-    return [
-        f"A difference in {metric.label} is typically known to within ±{margin}; "
-        "one that is not significant may still be real."
-    ]

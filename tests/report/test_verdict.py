@@ -116,7 +116,7 @@ def test_a_leader_that_is_no_better_than_a_non_answer_is_not_called_the_best(rea
 
 def test_with_one_seed_only_a_system_of_the_baselines_weights_gets_a_verdict(read):
     verdict, page, summary = read(("sense",), weights={"base": "a", "good": "b", "parrot": "a"})
-    assert verdict.answer == "`good` leads on Sense, but is not shown to be better than `base` or `parrot`."
+    assert verdict.answer == "`good` leads on Sense, but one training seed cannot establish that."
     assert verdict.established == ["`parrot` is worse than the baseline (`base`)."]
     assert verdict.findings["good"] == ["Not established: Sense (+0.500)."]
     assert all("training.seeds" in each.text_content() for each in (page, summary))
@@ -191,3 +191,13 @@ def test_the_answer_says_when_ratings_do_not_bear_its_metric_out(tmp_path, low, 
     agreement = {"questions": {"wit": {"metrics": {"sense": {"spearman": {"value": 0.2, "low": low, "high": 0.4}}}}}}
     distance = Report(replace(scores, agreement=agreement)).verdict.distance
     assert ("Sense is not shown to agree with people's ratings" in distance) == doubted
+
+
+def test_a_system_that_has_no_beam_is_not_said_to_be_at_one(tmp_path):
+    scores = scores_of(tmp_path, {"base": lambda right: "no", "good": lambda right: right[0]}, [Sense()], ("sense",))
+    runs = [Run("base", "beam5"), Run("base", "beam10"), Run("good")]
+    for stored in (scores.metrics, scores.significance["scores"]):
+        stored["base"] = dict.fromkeys(["beam5", "beam10"], *stored["base"].values())
+    report = Report(replace(scores, runs=runs))
+    assert "beam" not in report.verdict.distance
+    assert report.tables["ranking"].caption.startswith("At beam 10, except for good.")

@@ -1,5 +1,7 @@
 """Write each stage's stamp. DVC then reruns the stages whose stamps have changed."""
 
+from pathlib import Path
+
 from cueword.core.files import publishing_folder, write_json
 from cueword.core.stamps import parsed
 from cueword.workspace.stage import stage
@@ -11,6 +13,7 @@ def main() -> None:
         for name, stamp in stage_stamps().items():
             write_json(draft / f"{name}.json", stamp)
     write_json(PARSED, parsed)
+    Path("data/weights").mkdir(exist_ok=True)  # every bundle depends on it, even where no model is trained
 
 
 if __name__ == "__main__":

@@ -31,8 +31,8 @@ class TrainingSettings:
         return bool(self.warmup or self.cooldown)
 
     def rate(self, step: int, steps: int, plateaus: int) -> float:
-        """The learning rate once `step` of a phase's `steps` have been made."""
+        """The learning rate once `step` of a phase's `steps` have been made. Timing a budget goes past them."""
         rising = (step + 1) / (self.warmup * steps) if self.warmup else 1
-        falling = (steps - step) / (self.cooldown * steps) if self.cooldown else 1
+        falling = max(steps - step, 0) / (self.cooldown * steps) if self.cooldown else 1
         halvings = step / self.half_life if self.half_life else 0
         return self.learning_rate * min(rising, 1, falling) * self.decay**plateaus * math.exp2(-halvings)

@@ -105,9 +105,10 @@ def test_bf16_is_used_only_where_the_cpu_has_it(tmp_path, monkeypatch):
     assert weights("bf16", {}) == weights("float32", {"amx_bf16": True}) != weights("bf16", {"amx_bf16": True})
 
 
-@pytest.mark.parametrize("network", [{}, TRANSFORMER])
-def test_dvs2s_starts_from_s2sa_and_memorises_within_four_content_words(tmp_path, network):
-    training = MEMORISE | (PLANNED if network else {})
+@pytest.mark.parametrize(("network", "precision"), [({}, "float32"), ({}, "bf16"), (TRANSFORMER, "bf16")])
+def test_dvs2s_starts_from_s2sa_and_memorises_within_four_content_words(tmp_path, monkeypatch, network, precision):
+    monkeypatch.setattr(loop, "has_bf16", lambda _: True)
+    training = MEMORISE | (PLANNED | {"precision": precision} if precision == "bf16" else {})
     run(make_job(tmp_path / "s2sa", "s2sa", network, **training), tmp_path / "s2sa")
     network = network | {"content_words": 4, "predictor_epochs": 80}
     job = make_job(tmp_path, "dvs2s", network, **training | {"max_epochs": 10})
@@ -231,6 +232,14 @@ def test_minutes_become_steps_once_and_a_slower_machine_then_gives_the_same_byte
         job.plan.write_text(damage)
         with pytest.raises(CuewordError, match="Delete it to time this machine again"):
             run(job, tmp_path)
+
+
+def test_timing_may_take_far_more_steps_than_max_epochs_would(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(planning, "time", SimpleNamespace(monotonic=itertools.count(0, 0.2).__next__))
+    job = make_job(tmp_path, "s2sa", TRANSFORMER, minutes=10, max_epochs=1, weight_decay=0.07, batch_size=12, **PLANNED)
+    run(job, tmp_path, budget_seconds=0)
+    assert read_json(job.plan)["steps"] == pytest.approx(570 / 0.2, abs=1)
 
 
 def test_a_time_budget_saves_unfinished_weights_and_the_run_says_that_it_goes_on(tmp_path, capsys):

@@ -43,6 +43,7 @@ def _from_format_1(text: str) -> str:
     default_text = (TEMPLATE / PARAMS).read_text(encoding="utf-8")
     for old, start in _OUTDATED_COMMENTS.items():
         text = text.replace(old, "".join(re.findall(rf"^{start}.*\n(?:#.*\n)*", default_text, re.MULTILINE)))
+    text = text.replace("# raise it to continue", "# with no warmup or cooldown, raise it to continue")
     params = load_editable(text.encode())
     for section in ("filter", "split", "segment", "network", "bertscore", "models", "systems"):
         if not isinstance(params.get(section), CommentedMap):

@@ -173,7 +173,7 @@ def test_params_keep_every_value_and_comment(tmp_path, monkeypatch, ending):
         assert before[section] == ({key: values[key] for key in before[section]} if type(values) is dict else values)
     assert read_lineup() == lineup and after.keys() == read_params(ROOT / PARAMS).keys()
     lost = set(re.findall("#.*", text)) - set(re.findall("#.*", migrated))
-    assert len(lost) == 4 and all(re.search("`kind`|weights/MODEL|`helper`|of `search`", comment) for comment in lost)
+    assert len(lost) == 5 and all(re.search("`kind`|weights/MODEL|`helper`|of `search`|raise", each) for each in lost)
     assert not re.search("helper|kind:|start: weights", migrated) and migrated_params() == migrated
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from cueword.core.files import fingerprint, remove
 
+PLANS = Path("plans")  # in git: the steps that each budget of `minutes` came to
 _KEPT = 3  # so that one run with a mistaken parameter does not cost a long run its checkpoint
 
 

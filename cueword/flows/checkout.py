@@ -8,9 +8,9 @@ from configobj import ConfigObj
 from dvc.output import Output
 
 from cueword.core.errors import CuewordError
+from cueword.core.resuming import PLANS
 from cueword.flows.project import Project
 from cueword.flows.steps import retrying, step
-from cueword.training.settings import PLANS
 from cueword.workspace.pin import require_pinned_version
 from cueword.workspace.repo import open_project
 

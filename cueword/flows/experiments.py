@@ -12,6 +12,7 @@ from prefect import get_run_logger
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, fingerprint, remove, write_json, write_text
+from cueword.core.resuming import PLANS
 from cueword.core.settings import PARAMS
 from cueword.flows.artifacts import Metrics, plain, read_metrics
 from cueword.flows.building import build_apart
@@ -19,7 +20,6 @@ from cueword.flows.checkout import Checkout, copy_files, untracked_inputs
 from cueword.flows.environment import installed_code
 from cueword.flows.project import Project
 from cueword.flows.steps import step
-from cueword.training.settings import PLANS
 from cueword.workspace.pin import PIN
 
 SWEEPS = Path("data/sweeps")  # out of git, or a sweep would change the workspace that the next one starts from

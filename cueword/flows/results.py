@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cueword.core.errors import CuewordError
+from cueword.core.resuming import PLANS
 from cueword.flows.checkout import Checkout
 from cueword.flows.inbox import INBOX
 from cueword.flows.project import Project
 from cueword.flows.steps import step
-from cueword.training.settings import PLANS
 from cueword.workspace.repo import open_project
 
 ACCEPTED = Path("data/accepted")

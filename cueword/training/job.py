@@ -11,6 +11,7 @@ import torch
 
 from cueword.core.errors import CuewordError, note
 from cueword.core.files import checksums, fingerprint, publishing_folder, read_json, sha256, write_json
+from cueword.core.resuming import PLANS
 from cueword.core.stamps import Stamp, stamp
 from cueword.core.tables import row_count
 from cueword.models.backbones import BACKBONES
@@ -21,7 +22,7 @@ from cueword.training.checkpoint import Record
 from cueword.training.initialise import initialise
 from cueword.training.loop import Run, Trainer
 from cueword.training.planning import planned_steps, read_plan
-from cueword.training.settings import PLANS, TrainingSettings
+from cueword.training.settings import TrainingSettings
 
 JOB, PROVENANCE = "job.json", "training.json"
 _BLOWN_UP = 1.25  # times its starting loss, which a sound phase never stays above

@@ -1,11 +1,8 @@
 import math
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from cueword.core.limits import bounded
-
-PLANS = Path("plans")  # in git: the steps that each budget of `minutes` came to
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class Grid(NamedTuple):
     def pad(self, rows: Tensor) -> Tensor:
         if self.places is not None:
             rows = rows.new_zeros(self.texts * self.length, rows.shape[1]).index_copy_(0, self.places, rows)
-        return rows.unflatten(0, (self.texts, self.length))
+        return rows.view(self.texts, self.length, -1)
 
     def unpad(self, padded: Tensor) -> Tensor:
         rows = padded.flatten(0, 1)
@@ -110,7 +110,8 @@ class Transformer(Backbone):
         # Places count back from the end, so the post has the same ones however many turns come before it.
         places = posts.lengths[:, None] - 1 - torch.arange(posts.ids.shape[1], device=posts.ids.device)
         real = places >= 0
-        grid = Grid(*real.shape, real.flatten().nonzero()[:, 0] if on_host(real) and not real.all() else None)
+        filled = real.flatten().nonzero()[:, 0] if on_host(real) and not real.all() else None
+        grid = Grid(len(real), real.shape[1], filled)
         words = self.dropout(self.embedding(ids := grid.unpad(posts.ids)))
         rows = self.encoder_input(words) + self._positions(grid.length)[grid.unpad(places)]
         mask = self._nearness(grid.length).masked_fill(~real[:, None, None], -torch.inf)

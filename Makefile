@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV := .venv
 # DVC runs each stage with whichever python comes first.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
@@ -27,8 +28,8 @@ browser: install
 
 install: $(VENV)/installed
 
-$(VENV)/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("cueword needs Python 3.11, 3.12 or 3.13: make PYTHON=python3.11")'
-	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+$(VENV)/installed: .python-version pyproject.toml constraints.txt
+	@$(PYTHON) --version | grep -qF ' $(VERSION).' || { echo "cueword needs Python $(VERSION). Install it, or name it: make PYTHON=PATH"; exit 2; }
+	test -x $(VENV)/bin/python$(VERSION) -a -x $(VENV)/bin/pip || $(PYTHON) -m venv --clear $(VENV)
 	$(VENV)/bin/pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -65,11 +65,11 @@ function_words:  # the words that DVS2S can always say
   most_frequent: 700  # taken in place of parts of speech, when the corpus is not Chinese
 
 vectors:  # they start the embeddings, and are the table of the embedding metrics
-  file: ""  # word2vec text inside data/word_vectors/; "" trains word2vec
+  file: ""  # word2vec text inside data/word_vectors/; "" trains vectors
   width: 64  # of trained vectors
-  epochs: 30  # passes that word2vec makes
+  epochs: 5  # passes that refine them
   min_count: 1  # rarer words get no trained vector
-  seed: 1  # for word2vec
+  seed: 1  # for trained vectors
 
 network:  # for every model, unless its entry under `models` says otherwise
   backbone: recurrent  # or transformer, or plugins.FILE:CLASS

@@ -83,7 +83,7 @@ def read_rated(path: Path) -> list[dict[str, Any]]:
         try:
             row = {"set": path.stem, "context": [], "references": []} | json.loads(line)
             rows.append(row | {"rating": np.mean(row["ratings"]), "post": row["post"], "response": row["response"]})
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise CuewordError(f"{path}, line {number}: it must be JSON with a post, a response and ratings") from None
     return rows
 

@@ -60,7 +60,7 @@ def decode(work: dict[str, Any], precision: str) -> dict[str, float]:
         )
         assert all(len(each.hypotheses[0]) == steps for each in found)
 
-    return decoding_rates(answer, work)
+    return dict(decoding_rates(answer, work))
 
 
 if __name__ == "__main__":

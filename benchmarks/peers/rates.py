@@ -25,7 +25,8 @@ def decoding_rates(answer: Callable[[list[list[int]]], None], work: dict[str, An
         return len(posts)
 
     posts = work["posts"]
-    answer(posts[:16]), answer(posts[:1])
+    answer(posts[:16])
+    answer(posts[:1])
     sizes = {min(size, len(posts)) for size in _BATCH_SIZES}
     batched = max(rate(partial(in_batches, posts, size)) for size in sizes)
     return {"batched": batched, "single": rate(partial(in_batches, posts[: work["singles"]], 1))}

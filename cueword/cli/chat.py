@@ -51,7 +51,7 @@ def chat(
 class Chat:
     """Each system has a conversation of its own: the posts typed, and its best response to each."""
 
-    def __init__(self, systems: Mapping[str, "System"], choices: Mapping[str, Any]) -> None:
+    def __init__(self, systems: Mapping[str, System], choices: Mapping[str, Any]) -> None:
         """`choices` are arguments of `System.respond`. A cue leaves the other systems free."""
         self._systems, self._choices = _able(systems, choices), choices
         self._steerable = [name for name, system in self._systems.items() if system.steerable]
@@ -111,7 +111,7 @@ class Chat:
                 table.add_row("", "", Text(f"likely cues: {listed}", style="dim"))
         self._console.print(table, "")
 
-    def _respond(self, name: str, posts: list[str], choices: Mapping[str, Any]) -> list["Response"]:
+    def _respond(self, name: str, posts: list[str], choices: Mapping[str, Any]) -> list[Response]:
         if self._steerable and name not in self._steerable:
             choices = {key: value for key, value in choices.items() if key != "cue"}
         try:
@@ -120,7 +120,7 @@ class Chat:
             raise CuewordError(f"{name}: {error}") from None
 
 
-def _able(systems: Mapping[str, "System"], choices: Mapping[str, Any]) -> Mapping[str, "System"]:
+def _able(systems: Mapping[str, System], choices: Mapping[str, Any]) -> Mapping[str, System]:
     """Those that have a setting for each choice, as in the server. If none has, the first will give the reason."""
     needed = choices.keys() - {"beam", "n_best", "cue"}
     lacking = {name: keys for name, system in systems.items() if (keys := needed - {*keys_of(system.Settings)})}
@@ -131,7 +131,7 @@ def _able(systems: Mapping[str, "System"], choices: Mapping[str, Any]) -> Mappin
     return {name: system for name, system in systems.items() if name not in lacking}
 
 
-def _with_cues(response: "Response") -> Text:
+def _with_cues(response: Response) -> Text:
     pieces = [(step.text, "bold" if step.says_cue else "") for step in response.steps]
     text = Text.assemble(*pieces) if pieces else Text(response.response)
     if response.retrieved:

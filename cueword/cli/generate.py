@@ -92,7 +92,7 @@ class _StandardInput(io.RawIOBase):
 def _parse(line: str, where: str) -> tuple[str, list[str]]:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         record = None
     match {"context": []} | record if isinstance(record, dict) else None:
         case {"post": str(post), "context": list(turns)} if all(isinstance(turn, str) for turn in turns):
@@ -100,13 +100,13 @@ def _parse(line: str, where: str) -> tuple[str, list[str]]:
     raise CuewordError(f'{where}: must be JSON such as {{"context": ["an earlier turn"], "post": "the last turn"}}')
 
 
-def _plain(response: "Response") -> str:
+def _plain(response: Response) -> str:
     """A plug-in's response may hold a tab or a line end."""
     texts = (each.response.replace("\t", " ") for each in (response, *response.alternatives))
     return "\t".join(" ".join(text.splitlines()) for text in texts)
 
 
-def _json(response: "Response") -> str:
+def _json(response: Response) -> str:
     record = {"post": response.post, **_fields(response)}
     if response.alternatives:
         record["alternatives"] = list(map(_fields, response.alternatives))
@@ -114,7 +114,7 @@ def _json(response: "Response") -> str:
     return line.encode(errors="backslashreplace").decode()  # JSON input may hold half a surrogate pair
 
 
-def _fields(response: "Response") -> dict[str, Any]:
+def _fields(response: Response) -> dict[str, Any]:
     fields = {name: getattr(response, name) for name in ("response", "tokens", "cues", "score")}
     fields |= {} if response.retrieved is None else {"retrieved": response.retrieved}
     return fields if response.finished else fields | {"finished": False}

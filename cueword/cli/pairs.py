@@ -53,7 +53,7 @@ def _section(params: dict[str, Any], name: str) -> dict[str, Any]:
     return section if isinstance(section := params.get(name), dict) else {}
 
 
-def _print(examples: Iterable["Example"]) -> int:
+def _print(examples: Iterable[Example]) -> int:
     """Gives the number that lacked a post or a response."""
     incomplete, encode = 0, json.JSONEncoder(ensure_ascii=False).encode
     for example in examples:

@@ -23,7 +23,9 @@ def check_words(folder: Path, pairs: Path) -> Summary:
             holds("same_place", "each turn keeps its place in its example"),
             holds("no_blank", "no word is empty"),
         ]
-        summary += enforce(name, gathered(map(_facts, read_batches(path), read_batches(source))), expectations)
+        summary += enforce(
+            name, gathered(map(_facts, read_batches(path), read_batches(source), strict=True)), expectations
+        )
     return summary
 
 

@@ -69,7 +69,7 @@ def on_host(tensor: torch.Tensor) -> bool:
 def has_bf16(device: torch.device) -> bool:
     """In its hardware. Elsewhere torch imitates it, which is far slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(False)
+        return bool(torch.cuda.is_bf16_supported(False))
     return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
 
 

@@ -9,13 +9,10 @@ from concurrent.futures import Executor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from importlib import import_module
-from typing import TypeVar
 
 from cueword.core.errors import CuewordError
 from cueword.core.orphans import end_with_parent
 from cueword.core.registry import naming_plugin_errors
-
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -40,7 +37,7 @@ def _start_worker(parent: int) -> None:
     tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
 
 
-def while_importing(module: str, work: Callable[[], Result], meanwhile: Callable[[], object] = tuple) -> Result:
+def while_importing[Result](module: str, work: Callable[[], Result], meanwhile: Callable[[], object] = tuple) -> Result:
     """Do `work` in another process while this one spends seconds on an import that it will need, and `meanwhile`."""
     if module in sys.modules:
         result = work()

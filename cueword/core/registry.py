@@ -9,19 +9,17 @@ from dataclasses import dataclass
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cueword.core.errors import CuewordError, suggestion
 from cueword.core.files import checksums
-
-Part = TypeVar("Part")
 
 _PLUGIN = re.compile(r"plugins(\.[^\W\d]\w*)+:[^\W\d]\w*")
 _chosen: Path | None = None
 
 
 @dataclass(frozen=True)
-class Registry(Generic[Part]):
+class Registry[Part]:
     """Parts are given by address, module:Name, so that using one neither imports nor stamps the others."""
 
     seam: str
@@ -81,7 +79,7 @@ def plugin_errors() -> Iterator[None]:
         raise CuewordError(f"{place}: {type(error).__name__}: {error}") from None
 
 
-def naming_plugin_errors(work: Callable[..., Part], *arguments: object) -> Part:
+def naming_plugin_errors[Part](work: Callable[..., Part], *arguments: object) -> Part:
     """For work in another process, from which an error comes back without its frames."""
     with plugin_errors():
         return work(*arguments)

@@ -7,14 +7,12 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from cueword.core.errors import CuewordError, suggestion
-
-T = TypeVar("T")
 
 Language = Literal["zh", "en", "other"]
 
@@ -22,7 +20,7 @@ PARAMS = Path("params.yaml")
 PARAMS_COPY = "CUEWORD_STAGE_PARAMS"  # the variable that names the copy which a running stage and its workers read
 
 
-def load(section: str, cls: type[T], file: Path = PARAMS) -> T:
+def load[T](section: str, cls: type[T], file: Path = PARAMS) -> T:
     return validate(read_params(file).get(section, {}), cls, section)
 
 
@@ -54,7 +52,7 @@ def _parse(text: bytes) -> object:
     return YAML(typ="safe", pure=True).load(text)  # YAML 1.2, as DVC reads it
 
 
-def validate(values: object, cls: type[T], where: str) -> T:
+def validate[T](values: object, cls: type[T], where: str) -> T:
     """Build `cls`, refusing unknown keys, wrong types and values out of range by their full key."""
     try:
         # Strict JSON mode takes a list for a tuple and 1 for 1.0, but not "1" or true for 1.

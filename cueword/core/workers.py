@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, fingerprint
@@ -13,14 +13,11 @@ from cueword.core.processes import worker_pool
 from cueword.core.registry import naming_plugin_errors
 from cueword.core.runtime import RuntimeSettings
 
-Shard = TypeVar("Shard")
-Result = TypeVar("Result")
-
 _PATIENCE_SECONDS = 30
 
 
 class Executor(Protocol):
-    def __call__(self, work: Callable[[Shard], Result], shards: Sequence[Shard], /) -> Iterator[Result]:
+    def __call__[Shard, Result](self, work: Callable[[Shard], Result], shards: Sequence[Shard], /) -> Iterator[Result]:
         """Like `map`: results come in the shards' order."""
 
 
@@ -46,7 +43,7 @@ def _cluster(address: str) -> Iterator[Executor]:
     def require_workers() -> None:
         client.wait_for_workers(1, _PATIENCE_SECONDS)
 
-    def execute(work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
+    def execute[Shard, Result](work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
         checked = partial(_with_same_code, _code(), work)
         for future in [client.submit(checked, shard, pure=False) for shard in shards]:
             while not future.done():  # Dask itself would wait for ever for a worker to join
@@ -75,7 +72,7 @@ def _code() -> str:
     return fingerprint(checksums(Path(__file__).parents[1], "*.py"))
 
 
-def _with_same_code(code: str, work: Callable[[Any], Result], shard: Any) -> Result:
+def _with_same_code[Result](code: str, work: Callable[[Any], Result], shard: Any) -> Result:
     if _code() != code:
         raise CuewordError("a Dask worker runs other code than this run's. Restart it in the workspace")
     return naming_plugin_errors(work, shard)

@@ -44,7 +44,7 @@ class GivenPosts:
     reading: str = ""  # how the file was read, in a line
 
     @classmethod
-    def of_split(cls, held_out: HeldOut) -> "GivenPosts":
+    def of_split(cls, held_out: HeldOut) -> GivenPosts:
         """An id gains a letter, since a spreadsheet would take one such as 12e45 for a number."""
         named = replace(held_out, ids=[f"p{post_id}" for post_id in held_out.ids])
         places = {post_id: place for ids in (held_out.ids, named.ids) for place, post_id in enumerate(ids)}

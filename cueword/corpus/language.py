@@ -24,7 +24,7 @@ class Sample(NamedTuple):
     foreign: float  # letters that English lacks
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Sample":
+    def of(cls, texts: Iterable[str]) -> Sample:
         worded = [text for text in texts if any(map(str.isalpha, text))]
         signs = map(regex.compile, (r"\p{Han}", _UNSPACED, _ENGLISH, r"[^\P{L}A-Za-z]"))
         return cls(*(sum(bool(sign.search(text)) for text in worded) / max(len(worded), 1) for sign in signs))

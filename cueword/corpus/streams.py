@@ -105,7 +105,7 @@ class Document:
                 raise refusal(self, None, f"it cannot be opened ({error}). Unpack it") from None
 
 
-def decoded_lines(file: "io.BufferedReader[Any]", name: str, encoding: str = "") -> Iterator[str]:
+def decoded_lines(file: io.BufferedReader[Any], name: str, encoding: str = "") -> Iterator[str]:
     """The lines of a pipe, each as soon as it arrives. The first bytes to arrive tell the encoding."""
     blocks = _blocks(file, name, encoding or detect_encoding(_whole(file.peek())))
     return chain.from_iterable(_lines(blocks, name))

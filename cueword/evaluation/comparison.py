@@ -178,7 +178,7 @@ def _test(
 
     try:
         test = seeded_test(estimators(before), estimators(after), draws, alpha)
-    except (KeyError, IndexError):
+    except KeyError, IndexError:
         raise CuewordError(f"the per-post scores of {run} lack a column of {name}; run `dvc repro` again") from None
     again = test.get("delta") and _trained_again(before.scores[run], after.scores[run])
     return test | {"established": False, "doubt": "trained again"} if again else test

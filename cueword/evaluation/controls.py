@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +15,7 @@ from cueword.corpus.held_out import HeldOut
 from cueword.evaluation.metric import HUMAN, Metric
 from cueword.evaluation.runs import Evaluation, Run
 
-Texts: TypeAlias = Sequence[str] | pa.ChunkedArray
+type Texts = Sequence[str] | pa.ChunkedArray
 
 PERSON = "human"
 KINDS = (PERSON, "echo", "commonest", "random", "scrambled")

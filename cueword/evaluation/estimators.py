@@ -39,7 +39,7 @@ class Draws:
         random = np.random.default_rng([self.seed, 1])
         return [random.integers(2, size=(size, self.posts), dtype=np.uint8) for size in self._sizes]
 
-    def of(self, posts: int) -> "Draws":
+    def of(self, posts: int) -> Draws:
         return self if posts == self.posts else _draws(posts, self.resamples, self.seed)
 
     @property
@@ -141,7 +141,7 @@ class Mean(Estimator):
 
     def shared_with(self, *others: Self) -> Self:
         """On the posts that all have, since a difference on other posts may be the posts' doing."""
-        lacking = np.isnan([other.scores for other in others]).any(0)
+        lacking = np.isnan(np.array([other.scores for other in others])).any(0)
         return replace(self, scores=np.where(lacking, np.nan, self.scores)) if lacking.any() else self
 
     def _grouped(self, members: csr_array) -> Self:

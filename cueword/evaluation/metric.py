@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,6 @@ from cueword.evaluation.plugins import score_on_workers
 from cueword.evaluation.runs import Evaluation, Run
 from cueword.evaluation.signature import contents
 
-Text = TypeVar("Text")
 Direction = Literal["higher", "lower", "neither"]
 Style = Literal["plain", "hundredfold", "percent", "count"]
 
@@ -27,7 +26,7 @@ HUMAN = "Human evaluation"
 
 
 @dataclass(frozen=True)
-class Example(Generic[Text]):
+class Example[Text]:
     context: list[Text]  # earlier turns, oldest first
     post: Text
     response: Text
@@ -107,7 +106,7 @@ class Metric:
         try:
             with np.errstate(all="ignore"):
                 values = self._formula(scores.to_numpy(np.float64))
-        except (ArithmeticError, ValueError):  # a formula for sums may divide by a count that one post lacks
+        except ArithmeticError, ValueError:  # a formula for sums may divide by a count that one post lacks
             return None
         return np.where(np.isfinite(values), values, np.nan)
 
@@ -138,7 +137,7 @@ class WordMetric(Metric):
 
 
 def _examples(test: HeldOut, responses: Sequence[Any]) -> Iterator[Example[Any]]:
-    return map(Example, test.contexts, test.posts, responses, test.references)
+    return map(Example, test.contexts, test.posts, responses, test.references, strict=True)
 
 
 def _spaceless(words: list[str]) -> list[str]:

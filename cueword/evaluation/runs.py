@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import read_json
@@ -16,8 +16,6 @@ from cueword.core.tables import read_table
 from cueword.corpus.held_out import HeldOut, read_held_out
 from cueword.evaluation.origins import Origin
 
-Result = TypeVar("Result")
-
 NO_BEAM = "no_beam"  # of a system that does not search, such as a file of responses
 
 
@@ -27,7 +25,7 @@ class Run(NamedTuple):
     seed: int | None = None  # of its training; None for the first seed, and for a system that is not trained
 
     @classmethod
-    def at(cls, system: str, width: int | None, seed: int | None = None) -> "Run":
+    def at(cls, system: str, width: int | None, seed: int | None = None) -> Run:
         return cls(system, NO_BEAM if width is None else f"beam{width}", seed)
 
     @property
@@ -65,17 +63,17 @@ class Evaluation:
     runtime: RuntimeSettings = field(default_factory=RuntimeSettings)
     words: HeldOut | None = None  # `test_words`, if they are already known
     # What is measured next, with its rows here. A costly metric takes it along, to read the shared texts once.
-    parts: Sequence[tuple["Evaluation", Sequence[int]]] = ()
+    parts: Sequence[tuple[Evaluation, Sequence[int]]] = ()
     _done: dict[object, Any] = field(default_factory=dict, init=False)
 
-    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
+    def once[Result](self, work: Callable[..., Result], *arguments: Hashable) -> Result:
         """`work(self, *arguments)`, done once for all the metrics that need it."""
         if (work, arguments) not in self._done:
             self.remember(work(self, *arguments), work, *arguments)
         result: Result = self._done[work, arguments]
         return result
 
-    def remember(self, result: Result, work: Callable[..., Result], *arguments: Hashable) -> None:
+    def remember[Result](self, result: Result, work: Callable[..., Result], *arguments: Hashable) -> None:
         self._done[work, arguments] = result
 
     def measures_of(self, run: Run) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class Side(NamedTuple):
     left_out: Array  # (seeds, posts): the value without each post in turn
 
     @classmethod
-    def of(cls, seeds: Sequence[Estimator], sign: int = 1) -> "Side":
+    def of(cls, seeds: Sequence[Estimator], sign: int = 1) -> Side:
         values, left_out = np.array([each.value for each in seeds]), np.array([each.left_out() for each in seeds])
         return cls(sign * values, sign * left_out)
 

@@ -34,7 +34,7 @@ class Project:
         self.scratch = root / ".dvc/tmp/flows"  # git and DVC both ignore it
 
     @classmethod
-    def here(cls) -> "Project":
+    def here(cls) -> Project:
         end_with_owner()
         require_project()
         require_pinned_version()

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import Task
 from prefect.states import State
@@ -10,13 +10,10 @@ from prefect.states import State
 from cueword.core.errors import CuewordError
 from cueword.flows.settings import FlowSettings
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
 UP_TO_DATE = "UpToDate"  # the name of a completed state in which there was nothing to do
 
 
-def step(name: str, **options: Any) -> Callable[[Callable[P, R]], Task[P, R]]:
+def step[**P, R](name: str, **options: Any) -> Callable[[Callable[P, R]], Task[P, R]]:
     """A task that Prefect neither caches nor stores, since DVC is the only cache."""
     return lambda function: Task(function, name=name, task_run_name=name, persist_result=False, **options)
 

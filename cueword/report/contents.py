@@ -99,7 +99,7 @@ class Report:
             yield from data_tables(scores.about.cleaning)
 
     @cached_property
-    def figures(self) -> dict[str, list["Chart"]]:
+    def figures(self) -> dict[str, list[Chart]]:
         """By the section of the page. Those of `tables` are drawn there as bars in their table."""
         from cueword.report import figures  # matplotlib takes a second, which a terminal is spared
 

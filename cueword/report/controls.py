@@ -40,7 +40,11 @@ def check_table(scores: Scores) -> Table | None:
         rows.append(Row(label_of(metric) + " (lower is better)" * (metric.better == "lower"), entries))
     if not rows:
         return None
-    columns = [Column("check", "Check", prose=True), *map(Column, names, names.values()), Column("posts", "Posts")]
+    columns = [
+        Column("check", "Check", prose=True),
+        *map(Column, names, names.values(), strict=True),
+        Column("posts", "Posts"),
+    ]
     title, caption = "Where each metric puts a person and the controls", _CAPTION.format(level=scores.level)
     legend = control_lines(scores) | legend_of(scores.described[name] for name in scores.controls["checks"])
     return Table("controls", title, "Metric", columns, rows, caption, legend)

@@ -61,7 +61,7 @@ class Cell:
     def _spans_zero(self) -> bool:
         return bool(self.score["delta_low"] <= 0 <= self.score["delta_high"])
 
-    def mirrored(self) -> "Cell":
+    def mirrored(self) -> Cell:
         """The same test, seen from its other side."""
         ends = {"delta": "delta", "delta_low": "delta_high", "delta_high": "delta_low"}
         return replace(self, score=self.score | {end: -self.score[other] for end, other in ends.items()})

@@ -31,11 +31,11 @@ class Entry:
         return ", ".join(filter(None, [self.remark, self.p]))
 
     @classmethod
-    def count(cls, number: int) -> "Entry":
+    def count(cls, number: int) -> Entry:
         return cls(f"{number:,}", {"": number})
 
     @classmethod
-    def words(cls, text: str, remark: str = "") -> "Entry":
+    def words(cls, text: str, remark: str = "") -> Entry:
         return cls(text, {"": text}, remark=remark)
 
 

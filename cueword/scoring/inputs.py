@@ -93,7 +93,7 @@ class Training:
     test: HeldOut
 
     @classmethod
-    def checked(cls, paths: Sequence[Path], test: HeldOut, language: Language, like: CorpusSettings) -> "Training":
+    def checked(cls, paths: Sequence[Path], test: HeldOut, language: Language, like: CorpusSettings) -> Training:
         """The test file's options hold for it too, if it can be read with them."""
         for path in paths:
             require_file(path)

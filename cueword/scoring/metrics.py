@@ -73,7 +73,7 @@ def with_headline(settings: ReportSettings, metrics: dict[str, Metric], asked: b
 
 def make_scorer(
     language: Language, settings: ScoreSettings, saved: Path | None, training: Training | None
-) -> tuple["Scorer", list[str]]:
+) -> tuple[Scorer, list[str]]:
     """With the training responses, which the controls draw on, so that the file is read once."""
     from cueword.evaluation.appropriateness.adaptation import adapt  # which imports torch
     from cueword.evaluation.appropriateness.scorer import Scorer, pretrained

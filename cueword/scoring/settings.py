@@ -31,6 +31,6 @@ class ScoreSettings:
     runtime: RuntimeSettings
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "ScoreSettings":
+    def of(cls, given: Mapping[str, Any]) -> ScoreSettings:
         refuse_unknown(given, [field.name for field in fields(cls)])
         return cls(**{name: validate(given.get(name, {}), kind, name) for name, kind in get_type_hints(cls).items()})

@@ -4,15 +4,11 @@ Memory is counted in cells. A cell is what one hypothesis takes to attend to one
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import torch
 
 from cueword.core.errors import CuewordError
 from cueword.search.pausing import may_pause, pausing
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CELLS = {"cpu": 24_000, "cuda": 400_000}
 _LOGITS_PER_CELL = 500
@@ -24,7 +20,7 @@ def logit_cells(vocabulary_size: int, device: torch.device) -> int:
     return 0 if device.type == "cpu" else vocabulary_size // _LOGITS_PER_CELL
 
 
-def in_batches(
+def in_batches[Item, Result](
     work: Callable[[list[Item]], Sequence[Result]],
     items: Sequence[Item],
     cells: Callable[[Item], int],

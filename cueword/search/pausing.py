@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _at_pause: ContextVar[Callable[[], None] | None] = ContextVar("at_pause", default=None)
 
@@ -19,7 +16,7 @@ def on_pause(act: Callable[[], None]) -> Iterator[None]:
         _at_pause.reset(token)
 
 
-def pausing(items: Iterable[T]) -> Iterator[T]:
+def pausing[T](items: Iterable[T]) -> Iterator[T]:
     """The items, with a pause before each."""
     act = _at_pause.get()
     for item in items:

@@ -7,7 +7,7 @@ from collections.abc import Coroutine, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from string import Template
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
@@ -22,8 +22,6 @@ from cueword.server.facts import SystemFacts, choices_of
 from cueword.server.messages import Answers, Health, Question
 from cueword.server.refusals import REFUSALS, RefusalError, refuse_plainly
 from cueword.systems.system import System
-
-T = TypeVar("T")
 
 _PAGE = Path(__file__).with_name("page")
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"}
@@ -109,7 +107,7 @@ def _none_named(name: str, systems: Mapping[str, System]) -> str:
     return f"there is none named {name}. This server has {', '.join(systems)}"
 
 
-async def _while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:
+async def _while_connected[T](request: Request, work: Coroutine[Any, Any, T]) -> T:
     """Give up the work if its client leaves. The body has been read, so the only message left is that it has."""
     working, leaving = asyncio.create_task(work), asyncio.ensure_future(request.receive())
     try:

@@ -5,7 +5,7 @@ from cueword.core.registry import Registry
 if TYPE_CHECKING:
     from cueword.systems.system import System
 
-SYSTEMS: "Registry[System]" = Registry(
+SYSTEMS: Registry[System] = Registry(
     "system",
     "cueword.systems.system:System",
     {

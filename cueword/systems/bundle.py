@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -14,8 +14,6 @@ from cueword.core.errors import CuewordError
 from cueword.core.files import checksums, fingerprint, read_json, sha256, write_json
 from cueword.core.settings import validate
 from cueword.corpus.cleaning import CleanSettings
-
-T = TypeVar("T")
 
 FORMAT_VERSION = 2
 MANIFEST = "bundle.json"
@@ -44,7 +42,7 @@ class Bundle:
     def has(self, part: str) -> bool:
         return any(name.partition("/")[0] == part for name in self.files)
 
-    def settings_as(self, cls: builtins.type[T]) -> T:
+    def settings_as[T](self, cls: builtins.type[T]) -> T:
         try:
             return validate(self.settings, cls, "settings")
         except CuewordError as error:

@@ -64,7 +64,7 @@ class EndpointSystem(System):
     def generate(self, request: Request) -> list[Response]:
         settings = request.settings
         count = request.n_best if settings.samples else 1
-        conversations = map(settings.turns, request.contexts, request.posts)
+        conversations = map(settings.turns, request.contexts, request.posts, strict=True)
         asked = [
             _request(settings, turns, seed) for turns in conversations for seed in settings.draw_seeds(turns, count)
         ]

@@ -83,7 +83,8 @@ class _Field:
         posts = np.pad(starts[ids + 1] - starts[ids], (0, len(asked) - len(ids)))  # that hold each term
         size = np.log((len(self._scales) + 1) / (posts + 0.5)).sum()  # by Lucene's idf, as in the index
         shared: NDArray[np.float32] = self._bm25.get_scores_from_ids(ids, weight_mask=self._scales)
-        return np.multiply(shared, float(size or 1) ** -0.5, out=shared)
+        shared *= float(size or 1) ** -0.5
+        return shared
 
 
 def terms(turns: Sequence[str]) -> list[str]:
@@ -124,7 +125,7 @@ def write_index(pairs: Path, bundle: Path, ids: pa.Array | None = None) -> None:
 
 def _held_out(pairs: Path, links: Links, texts: pa.Array) -> NDArray[np.bool_]:
     """Which training pairs are held out too, whatever their contexts. Ready-made splits may overlap."""
-    replies = defaultdict(set)
+    replies = defaultdict[int, set[int]](set)
     for held_out in (read_held_out(pairs, split) for split in ("valid", "test")):
         for post, references in zip(held_out.posts, held_out.references, strict=True):
             replies[text_key(post)].update(map(text_key, references))

@@ -35,7 +35,7 @@ class Response:
     score: float | None = None
     finished: bool = True  # false if it was cut at the length limit, or at a dead end
     steps: list[Step] = field(default_factory=list, repr=False)  # one for each token
-    alternatives: list["Response"] = field(default_factory=list)  # the next best, when more than one is asked for
+    alternatives: list[Response] = field(default_factory=list)  # the next best, when more than one is asked for
     columns: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # for the table of responses
     retrieved: bool | None = None  # it is a person's reply from the corpus; None from a system that never gives one
 
@@ -80,7 +80,7 @@ class System(ABC):
         """Fetch or try what it will need, before any stage works. `where` is its key in params.yaml."""
 
     @classmethod  # noqa: B027  most systems need no files
-    def prepare(cls, examples: Iterator["Example"], folder: Path, settings: Any) -> None:
+    def prepare(cls, examples: Iterator[Example], folder: Path, settings: Any) -> None:
         """Write what it needs of the training examples into `folder`, which becomes `self.folder`."""
 
     @classmethod

@@ -45,7 +45,7 @@ class TrainedSystem(System):
         self.tokenizer("a")  # loads the segmenter
 
     def cuts(self, post: str) -> bool:
-        limit = self.settings.max_post_length
+        limit: int = self.settings.max_post_length
         return len(post) > limit and len(self.tokenizer(post)) > limit
 
     def generate(self, request: Request) -> list[Response]:

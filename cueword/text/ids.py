@@ -6,7 +6,7 @@ holds EOS. A source over the limit loses its oldest tokens.
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from cueword.corpus.held_out import read_held_out
 from cueword.corpus.turns import MOST_CONTEXT_TURNS, Links, read_turns
 from cueword.text.ragged import Integers, Ragged
 from cueword.text.vocabulary import EOS
-
-T = TypeVar("T")
 
 SOURCE_LIMIT = 256  # tokens
 
@@ -49,7 +47,7 @@ def stream_side(path: Path, side: Literal["post", "response"]) -> Iterator[Ragge
         yield Ragged(batch.values.astype(np.int32), batch.offsets)
 
 
-def latest(context: Sequence[T], turns: int) -> Sequence[T]:
+def latest[T](context: Sequence[T], turns: int) -> Sequence[T]:
     return context[max(len(context) - min(turns, MOST_CONTEXT_TURNS), 0) :]
 
 

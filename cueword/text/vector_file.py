@@ -1,6 +1,6 @@
 """Reads the rows that are needed from a file of word vectors in word2vec's text format.
 
-gensim's loader parses and holds every row, and loses the file to one row that it cannot split.
+Only those are parsed and held, and a row that cannot be split does not lose the file.
 """
 
 import re

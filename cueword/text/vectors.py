@@ -17,6 +17,7 @@ from cueword.core.errors import CuewordError
 from cueword.core.limits import bounded
 from cueword.core.tables import BATCH_ROWS, SPLITS, split_file
 from cueword.corpus.turns import read_pairs, read_turns
+from cueword.text.cooccurrence import svd_vectors
 from cueword.text.given_files import given_path
 from cueword.text.vector_file import VectorFile
 from cueword.text.vocabulary import Vocabulary
@@ -53,19 +54,12 @@ def read_tables(path: Path, words: Path, vocabulary: Vocabulary) -> tuple[pa.Tab
 
 
 def train_tables(words: Path, vocabulary: Vocabulary, settings: VectorSettings) -> tuple[pa.Table, pa.Table]:
-    """word2vec on the training split: its vectors for the words, and for the vocabulary's ids."""
-    from gensim.models import Word2Vec  # a second to import, and not needed with the user's own file
-
-    # Only one worker gives the same vectors every time.
-    # Skip-gram, because on a small corpus CBOW leaves all vectors pointing one way.
-    model = Word2Vec(vector_size=settings.width, min_count=settings.min_count, seed=settings.seed, workers=1, sg=1)
+    """Vectors learnt from the training split, for the words and for the vocabulary's ids."""
     sentences = _Sentences(split_file(words, "train"))
-    model.build_vocab(sentences)
-    if not len(model.wv):
-        raise CuewordError(f"vectors.min_count: no word occurs {settings.min_count} times; lower it")
-    model.train(sentences, total_examples=model.corpus_count, epochs=settings.epochs)
-    by_word = {word: model.wv[word] for word in model.wv.index_to_key}
-    # word2vec lists the commonest first, and its vector is the one kept where words differ by spaces alone.
+    by_word = svd_vectors(sentences, settings.width, settings.min_count, settings.epochs, settings.seed)
+    if not by_word:
+        raise CuewordError(f"vectors.min_count: no word occurs {settings.min_count} times beside others; lower it")
+    # The commonest come first, and their vector is the one kept where words differ by spaces alone.
     by_id = _by_id({word.strip(" "): vector for word, vector in reversed(by_word.items())}, vocabulary)
     return _table("word", pa.string(), by_word, settings.width), _table("id", pa.int32(), by_id, settings.width)
 
@@ -76,26 +70,25 @@ def _by_id(found: Mapping[str, Vector], vocabulary: Vocabulary) -> dict[int, Vec
 
 
 class _Sentences:
-    """The raw posts and responses as lists of words, as often as asked. A post counts once for a run of responses."""
+    """The raw posts and responses in batches, as often as asked. A post counts once for a run of responses."""
 
     def __init__(self, path: Path) -> None:
-        # Joining in Arrow and splitting in Python is much quicker than converting lists.
+        # Joined texts take less memory than lists of words.
         joined = (pc.binary_join(batch["text"], "\t").cast(pa.large_string()) for batch in read_turns(path, ["text"]))
         self._texts, self._pairs = pa.concat_arrays(list(joined)), read_pairs(path, extra=False)
         self._passes = 0
 
-    def __iter__(self) -> Iterator[list[str]]:
+    def __iter__(self) -> Iterator[pa.Array]:
         self._passes += 1
-        last_post = None
         for start in trange(
-            0, len(self._pairs), BATCH_ROWS, desc=f"word2vec, pass {self._passes}", leave=False, delay=1
+            0, len(self._pairs), BATCH_ROWS, desc=f"vectors, pass {self._passes}", leave=False, delay=1
         ):
-            sides = (self._texts.take(rows).to_pylist() for rows in self._pairs[start : start + BATCH_ROWS].T)
-            for post, response in zip(*sides, strict=True):
-                if post != last_post:
-                    yield post.split("\t")
-                yield response.split("\t")
-                last_post = post
+            rows = self._pairs[start : start + BATCH_ROWS]
+            posts_before = self._texts.take(self._pairs[np.arange(start, start + len(rows)) - 1, 0])
+            wanted = np.ones(rows.shape, bool)
+            wanted[:, 0] = pc.not_equal(self._texts.take(rows[:, 0]), posts_before)
+            wanted[0, 0] |= not start
+            yield pc.split_pattern(self._texts.take(rows[wanted]), "\t")
 
 
 def _raw_words(path: Path) -> Iterator[str]:

@@ -14,6 +14,6 @@ def commit_of(root: Path, paths: Sequence[str]) -> str:
 
     try:
         commit, changed = git("rev-list", "-1", "HEAD")[:7], git("status", "--porcelain")
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return ""
     return commit and f"commit {commit}{' with uncommitted changes' * bool(changed)}"

@@ -1,7 +1,6 @@
 """The `models` table of params.yaml. An entry overrides the `network` and `training` sections."""
 
 from dataclasses import asdict, dataclass
-from typing import TypeVar
 
 from cueword.core.errors import CuewordError
 from cueword.core.runtime import RuntimeSettings
@@ -14,8 +13,6 @@ from cueword.training.distributed import require_gpus
 from cueword.training.job import Recipe
 from cueword.training.settings import TrainingSettings
 from cueword.workspace.lineup import Lineup, read_lineup
-
-T = TypeVar("T")
 
 _SHAPE = (
     "backbone",
@@ -52,7 +49,7 @@ def load_recipe(name: str, place: int = 0) -> Recipe:
     values = asdict(load("network", NetworkSettings)) | asdict(load("training", TrainingSection))
     values |= model.settings | {"backbone": model.backbone, "seed": model.seeds[place]}
 
-    def own(cls: type[T]) -> T:
+    def own[T](cls: type[T]) -> T:
         return validate({key: values[key] for key in keys_of(cls) if key in values}, cls, where)
 
     return Recipe(model.method, asdict(own(classes[0])) | asdict(own(classes[1])), own(TrainingSettings))

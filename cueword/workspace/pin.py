@@ -18,7 +18,7 @@ def installed_version() -> Version:
 def pinned_version(root: Path = Path()) -> Version:
     try:
         return Version((root / PIN).read_text(encoding="utf-8-sig") if (root / PIN).exists() else _BEFORE_PINS)
-    except (InvalidVersion, UnicodeError):
+    except InvalidVersion, UnicodeError:
         raise CuewordError(f"{PIN} must hold a version, such as {installed_version()}. Restore it from git") from None
 
 

@@ -8,7 +8,7 @@ small: &small  # a few hundred pairs
   bpe: {merges: 500, min_count: 1}
   idf: {max_unknown_rate: 0.3}
   pmi: {min_df: 3}
-  vectors: {width: 64, epochs: 30, min_count: 1}
+  vectors: {width: 64, epochs: 5, min_count: 1}
   network: {embedding: 64, hidden: 128, dropout: 0.1}
   training: &training
     batch_size: 32
@@ -60,7 +60,7 @@ paper:  # 4.3 million pairs on a GPU
   bpe: {merges: 45000, min_count: 40}
   idf: {max_unknown_rate: 0.05}
   pmi: {min_df: 1050}
-  vectors: {width: 300, epochs: 1, min_count: 5}
+  vectors: {width: 300, epochs: 5, min_count: 5}
   network: {embedding: 300, hidden: 1024, dropout: 0.1}
   training:
     batch_size: 128

@@ -46,7 +46,7 @@ def load_system_recipe(name: str, entry: SystemEntry) -> SystemRecipe:
     kept = _kept_bundle(where, entry) if entry.bundle else None
     if "mmi_weight" in entry.settings and not (kept.has(REVERSE) if kept else entry.reranker):
         raise CuewordError(f"{where}.mmi_weight: has no effect without a `reranker`")
-    settings = validate(asdict(load("search", SearchSettings)) | entry.settings, cls, where)
+    settings: Any = validate(asdict(load("search", SearchSettings)) | entry.settings, cls, where)
     if entry.type == "best":
         _check_best(where, entry, settings.retrieved)
     return SystemRecipe(plugin, settings, kept)

@@ -55,5 +55,5 @@ def recorded_template() -> dict[str, str]:
         return {}
     try:
         return dict(read_json(RECORD if PIN.exists() else _HERE / "files-0.1.json"))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise CuewordError(f"{RECORD} is damaged. Restore it from git") from None

@@ -1,7 +1,10 @@
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from cueword.core.errors import CuewordError
 from cueword.core.files import write_text
+from cueword.text.cooccurrence import svd_vectors
 from cueword.text.vectors import VectorSettings, train_tables
 from stages import vectors
 from tests.text.word_tables import build_ids, column, write_words
@@ -39,3 +42,24 @@ def test_trained_vectors_see_neither_held_out_nor_extra_pairs_and_reach_the_toke
     assert by_token["伞"] == by_word["伞"] != by_token["了"] == by_word["了"]
     with pytest.raises(CuewordError, match=r"vectors\.min_count"):
         train_tables(folders[0], vocabulary, VectorSettings(min_count=9))
+
+
+def test_svd_vectors_have_the_geometry_of_the_method_written_plainly():
+    random = np.random.default_rng(0)
+    sentences = [(random.zipf(1.3, random.integers(2, 12)) % 30).tolist() for _ in range(300)]
+    together, counts = np.zeros((30, 30)), np.bincount(np.concatenate(sentences))
+    for words in sentences:
+        for here, there in np.ndindex(len(words), len(words)):
+            together[words[here], words[there]] += max(6 - abs(here - there), 0) * (here != there)
+    totals = together.sum(1)
+    pmi = np.log((together / np.outer(totals, totals**0.75) * sum(totals**0.75)).clip(1))
+    left, values, _ = np.linalg.svd(pmi * np.outer(counts**0.5, counts**0.25))
+    expected = left[:, :8] * np.sqrt(values[:8])
+    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+    expected -= np.average(expected, 0, counts**0.75)
+
+    texts = [*([str(word) for word in words] for words in sentences), ["alone"]]
+    found = svd_vectors([pa.array(texts[:100]), pa.array(texts[100:])], width=8, min_count=1, passes=4, seed=1)
+    vectors = np.array([found.pop(str(word)) for word in range(30)])
+    assert vectors @ vectors.T == pytest.approx(expected @ expected.T, abs=1e-3)
+    assert not found

@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from cueword.corpus.layout import Layout
 
 # In the order in which `auto` asks them: the surest signs first.
-LAYOUTS: "Registry[Layout]" = Registry(
+LAYOUTS: Registry[Layout] = Registry(
     "layout",
     "cueword.corpus.layout:Layout",
     {

@@ -40,7 +40,7 @@ class Workbook(Layout):
 
 
 @contextmanager
-def open_sheets(document: Document) -> Iterator[list["_Sheet"]]:
+def open_sheets(document: Document) -> Iterator[list[_Sheet]]:
     import openpyxl  # slow to import
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles

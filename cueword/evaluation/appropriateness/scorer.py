@@ -73,7 +73,7 @@ class Scorer:
         if not len(contexts) == len(posts) == len(responses):
             raise CuewordError(f"there are {len(contexts)} contexts, {len(posts)} posts and {len(responses)} responses")
         turns = lru_cache(maxsize=None)(lambda context, post: tuple(map(tidy, [*context, post])))
-        asked = list(zip(map(turns, map(tuple, contexts), posts), map(tidy, responses), strict=True))
+        asked = list(zip(map(turns, map(tuple, contexts), posts, strict=True), map(tidy, responses), strict=True))
         distinct = defaultdict[tuple[str, ...], dict[str, None]](dict)
         for conversation, response in asked:
             if units(response):
@@ -112,7 +112,7 @@ class Scorer:
             (draft / LEARNT).write_bytes(save({"heads": self.heads, **vars(self.association)}))
 
     @classmethod
-    def load(cls, folder: Path | str, settings: ScorerSettings = SETTINGS) -> "Scorer":
+    def load(cls, folder: Path | str, settings: ScorerSettings = SETTINGS) -> Scorer:
         """`settings` say where the pretrained models are. They must be those that it was made with."""
         description = read_description(folder := Path(folder))
         try:

@@ -5,7 +5,7 @@ from cueword.core.registry import Registry
 if TYPE_CHECKING:
     from cueword.evaluation.metric import Metric
 
-METRICS: "Registry[Metric]" = Registry(
+METRICS: Registry[Metric] = Registry(
     "metric",
     "cueword.evaluation.metric:Metric",
     {

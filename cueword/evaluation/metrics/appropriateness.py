@@ -20,7 +20,7 @@ class Appropriateness(Metric):
     better, bounds, decimals, slow = "higher", (0, 1), 3, True
     reads_references = False
 
-    def __init__(self, scorer: "Scorer | None" = None) -> None:
+    def __init__(self, scorer: Scorer | None = None) -> None:
         self._scorer = scorer
 
     def prepare(self) -> None:

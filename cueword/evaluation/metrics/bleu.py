@@ -48,11 +48,11 @@ class Bleu(Metric):
         """Sentence BLEU, which leaves out the orders that a response is too short for."""
         rows = scores.to_numpy(int).tolist()
         found = (BLEU.compute_bleu(r[2:6], r[6:], r[0], r[1], "exp", effective_order=True).score for r in rows)
-        return np.where(scores["bleu.reference_length"] > 0, np.fromiter(found, float) / 100, np.nan)
+        return np.asarray(np.where(scores["bleu.reference_length"] > 0, np.fromiter(found, float) / 100, np.nan))
 
     def combine(self, sums: Array) -> Array:
         length, reference_length, matches, totals = sums[0], sums[1], sums[2:6], sums[6:]
         smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=0))  # sacrebleu's default, `exp`
         log_precision = np.log(smoothed / np.maximum(totals, 1)).mean(0)
         log_brevity = np.minimum(0, 1 - reference_length / np.maximum(length, 1))
-        return np.where(matches.any(0) & totals.all(0), np.exp(log_precision + log_brevity), 0.0)
+        return np.asarray(np.where(matches.any(0) & totals.all(0), np.exp(log_precision + log_brevity), 0.0))

@@ -68,11 +68,11 @@ class Judge(Metric):
         self.settings, self.questions = settings, questions
 
     @classmethod
-    def family(cls) -> Sequence["Judge"]:
+    def family(cls) -> Sequence[Judge]:
         return cls.of(load("judge", JudgeSettings))
 
     @staticmethod
-    def of(settings: JudgeSettings) -> Sequence["Judge"]:
+    def of(settings: JudgeSettings) -> Sequence[Judge]:
         if not settings.url:
             return []
         says = f"Whether {settings.model} finds that a response"
@@ -138,7 +138,7 @@ def read_grades(answer: str) -> Grades | None:
         pairs = json.loads(answer, object_pairs_hook=tuple)  # which shows a key that comes twice
         if isinstance(pairs, tuple) and sorted(question for question, _ in pairs) == sorted(QUESTIONS):
             return {question: SCALE[grade.lower()] for question, grade in pairs}
-    except (AttributeError, KeyError, RecursionError, ValueError):
+    except AttributeError, KeyError, RecursionError, ValueError:
         pass
     return None
 

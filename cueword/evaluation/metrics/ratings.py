@@ -23,7 +23,7 @@ class Rating(Metric):
         self.name, self.label, self.description, self.questions = name, label, description, questions
 
     @classmethod
-    def family(cls) -> Sequence["Rating"]:
+    def family(cls) -> Sequence[Rating]:
         return [
             cls("sensibleness", "Sensibleness", "Whether a response makes sense after its post.", "sensibleness"),
             cls("specificity", "Specificity", "Whether a response is particular to its post.", "specificity"),

@@ -46,7 +46,7 @@ def read_keys(folder: Path) -> dict[str, Item]:
             key = read_json(path)
             require_version(path, key["format_version"], KEY_VERSION)
             items = {item["code"]: Item(**item) for item in key["items"]} | items
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise CuewordError(f"{path} is damaged. Restore it with `dvc checkout --force {path}`") from None
     return items
 

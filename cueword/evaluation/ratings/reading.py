@@ -70,7 +70,7 @@ def _workbook(document: Document) -> dict[str, Grid]:
             for tab in book.worksheets:
                 tab.reset_dimensions()  # some writers state a wrong size
             return {tab.title: [list(map(cell_text, row)) for row in tab.values] for tab in book.worksheets}
-    except (CuewordError, KeyError, ValueError, TypeError, SyntaxError):  # a missing part, or broken XML
+    except CuewordError, KeyError, ValueError, TypeError, SyntaxError:  # a missing part, or broken XML
         raise refusal(document, None, _UNREADABLE) from None
 
 

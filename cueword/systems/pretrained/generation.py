@@ -24,7 +24,7 @@ Processor = Callable[[Tensor, Tensor], Tensor]  # from the ids so far and the ne
 
 
 class Generator:
-    def __init__(self, folder: Path, settings: "PretrainedSettings", device: str, where: str) -> None:
+    def __init__(self, folder: Path, settings: PretrainedSettings, device: str, where: str) -> None:
         config, tokenizer = load_text_parts(folder, where)
         self.prompter = Prompter(config, tokenizer, settings, where)
         chosen = choose_device(device)
@@ -37,7 +37,7 @@ class Generator:
         self._ends = sorted(ends - {None})
         own.eos_token_id, own.pad_token_id = self._ends, self.prompter.end
 
-    def __call__(self, turns: list[str], settings: "PretrainedSettings", n_best: int) -> list[tuple[str, bool]]:
+    def __call__(self, turns: list[str], settings: PretrainedSettings, n_best: int) -> list[tuple[str, bool]]:
         """Responses, the best first, each with whether it ended before the length limit."""
         source = self.prompter.source(turns, settings.max_length)
         if settings.samples:
@@ -49,7 +49,7 @@ class Generator:
         return list(found.items())[:n_best]
 
     def _decode(
-        self, source: list[int], settings: "PretrainedSettings", beam: int, processors: list[Processor]
+        self, source: list[int], settings: PretrainedSettings, beam: int, processors: list[Processor]
     ) -> list[tuple[str, bool]]:
         start, pauses = len(source) if self.prompter.causal else 1, pausing(count())
 
@@ -82,7 +82,7 @@ class Generator:
         return text, line_ended or length < len(ids)
 
 
-def _drawing(settings: "PretrainedSettings", seed: int) -> list[Processor]:
+def _drawing(settings: PretrainedSettings, seed: int) -> list[Processor]:
     """With Gumbel noise, the likeliest token is a draw. transformers' own would use torch's shared random numbers."""
     random = np.random.default_rng(seed)
     shaping: list[Any] = [transformers.TemperatureLogitsWarper(float(settings.temperature))]

@@ -60,7 +60,7 @@ class PretrainedSystem(System):
         Prompter(*load_text_parts(folder, where), settings, where).source([""], settings.max_length)
 
     @classmethod
-    def prepare(cls, examples: Iterator["Example"], folder: Path, settings: PretrainedSettings) -> None:
+    def prepare(cls, examples: Iterator[Example], folder: Path, settings: PretrainedSettings) -> None:
         """A model that was fine-tuned whole is there already. An adapter still needs the model that it adapts."""
         if not (folder / PRETRAINED / CONFIG).exists():
             copy_parts(model_files(settings.model, settings.revision, "systems"), folder / PRETRAINED)

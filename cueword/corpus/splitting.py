@@ -85,7 +85,7 @@ def conversations(corpus: Corpus) -> Numbers:
     longest = own & (times_seen(ends) == 0) & ~np.isin(ends, corpus.thread[in_context])
     openings, counts = np.unique(corpus.thread[in_context & longest[dialogue]], return_counts=True)
     telling = np.append(turns[~np.isin(corpus.thread, openings[counts > _STOCK])], turns[-1])
-    last_turn = np.append(start[1:], len(turns)) - 1
+    last_turn = np.append(start[1:], np.int64(len(turns))) - 1
     hashes = corpus.thread[np.minimum(telling[np.searchsorted(telling[:-1], start)], last_turn)]
 
     named = np.flatnonzero(corpus.given_id)

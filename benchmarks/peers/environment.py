@@ -7,7 +7,7 @@ from benchmarks.measuring import run
 from benchmarks.projects import CACHE
 from cueword.core.files import fingerprint, sha256
 
-_FAIRSEQ = "fairseq-fixed==0.12.3.1"  # fairseq 0.12, mended for Python 3.11
+_FAIRSEQ = "fairseq-fixed==0.12.3.1"  # fairseq 0.12, mended for later Pythons
 _HERE = Path(__file__).parent
 _REQUIREMENTS, _CONSTRAINTS = _HERE / "requirements.txt", _HERE.parents[1] / "constraints.txt"
 

@@ -5,8 +5,14 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import torch
+
+# Python 3.14 refuses some of its command-line options, and torch no longer has TorchScript. Neither is timed.
+with patch("argparse._ActionsContainer.add_argument"), patch("torch.jit.script", lambda code: code, create=True):
+    import fairseq  # noqa: F401
+
 from fairseq.criterions.cross_entropy import CrossEntropyCriterion
 from fairseq.data import Dictionary
 from fairseq.data.language_pair_dataset import collate

@@ -23,6 +23,7 @@ def choose_device(name: str = "auto", gpu: int | None = None) -> torch.device:
     if fault := _gpu_fault(gpu):
         raise CuewordError(f"the device is cuda, but {fault}. Choose the device cpu to do without")
     torch.backends.cudnn.allow_tf32 = False  # cuDNN would otherwise keep only 10 bits of float32's 23
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles attention again for every batch's lengths
     return _cuda(gpu)
 
 

@@ -13,7 +13,10 @@ TABLES = "tables.safetensors"
 
 
 def save_arrays(arrays: dict[str, NDArray[Any]], path: Path, metadata: dict[str, str] | None = None) -> None:
+    path.touch()
+    usual = path.stat().st_mode  # safetensors makes a file that only its owner can read
     try:
         save_file(arrays, path, metadata)
     except SafetensorError as error:  # a full disk, usually
         raise CuewordError(f"could not write {path}: {error}") from None
+    path.chmod(usual)

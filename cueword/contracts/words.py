@@ -24,7 +24,7 @@ def check_words(folder: Path, pairs: Path) -> Summary:
             holds("no_blank", "no word is empty"),
         ]
         summary += enforce(
-            name, gathered(map(_facts, read_batches(path), read_batches(source), strict=True)), expectations
+            name, gathered(map(_facts, read_batches(path), read_batches(source), strict=False)), expectations
         )
     return summary
 

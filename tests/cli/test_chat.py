@@ -29,10 +29,10 @@ def shown(response):
 
 
 def test_it_shows_each_systems_n_best_with_scores_and_cues(chat):
-    lines = chat("s2sa cwdsv_base --beam 4 --n-best 2", f"\n{POST}\n/quit\n{POST}\n")
+    lines = chat("s2sa cwdsv_base --beam 20 --n-best 2", f"\n{POST}\n/quit\n{POST}\n")
     expected = []
     for name in ("s2sa", "cwdsv_base"):
-        (best,) = cueword.load(name).respond([POST], 4, 2)
+        (best,) = cueword.load(name).respond([POST], 20, 2)
         expected += [f"{name} {shown(best)}", shown(best.alternatives[0])]
     word, probability = cueword.load("cwdsv_base").likely_cues([POST], 1)[0][0]
     assert lines[:-1] == expected and lines[-1].startswith(f"likely cues: {word} {100 * probability:.3g}%")

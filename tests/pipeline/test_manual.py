@@ -49,6 +49,7 @@ def test_the_tutorial_leads_from_a_corpus_to_a_table(tmp_path):
             for key, values in YAML(typ="safe").load(code).items():
                 params[key] = values if key == "systems" else params[key] | values
             # Only to be quick, and to let so few posts give a verdict.
+            params["models"] = {name: params["models"][name] for name in ("s2sa", "cwdsv_base")}
             params["appropriateness"] = {"model": bert, "sentence_model": "none", "pairs": 40}
             params["bertscore"] = {"model": bert, "layers": [2]}
             params["report"] |= {"headline": ["appropriateness", "distinct_2"], "min_posts": 1}

@@ -32,7 +32,7 @@ def test_a_bundle_alone_answers_raw_posts_as_the_pipeline_did(project, tmp_path,
 
 def test_alternatives_follow_the_best_and_do_not_change_it(bundle):
     system = cueword.load(bundle)
-    (alone,), (best,) = system.respond(["我在山买茶"], beam=5), system.respond(["我在山买茶"], beam=5, n_best=3)
+    (alone,), (best,) = (system.respond(["我在山买茶"], beam=20, n_best=count) for count in (1, 3))
     scores = [each.score for each in (best, *best.alternatives)]
     assert (alone.response, alone.alternatives) == (best.response, [])
     assert len(scores) == 3 and scores == sorted(scores, reverse=True)

@@ -52,7 +52,10 @@ def test_the_starter_preset_is_what_params_yaml_holds():
 def test_each_preset_is_valid(project, name):
     edit_params(PARAMS, preset_values(name) | {"runtime": {"device": "cpu"}})
     check_params(Path("data"))
-    assert leaves(read_params()).items() >= (leaves(preset_values(name)) | {".runtime.device": "cpu"}).items()
+    wanted = preset_values(name) | {"runtime": {"device": "cpu"}}
+    wanted["models"] = {"dvs2s": wanted["models"]["dvs2s"]}  # this project has no Transformers, and must not gain any
+    assert leaves(read_params()).items() >= leaves(wanted).items()
+    assert "transformer" not in read_params()["models"]
 
 
 def test_a_preset_keeps_the_comments_and_can_be_undone(fresh):

@@ -1,5 +1,6 @@
 """The metrics of `cueword score`: those that need only text, made from its settings instead of params.yaml."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -86,7 +87,9 @@ def make_scorer(
             yield example
 
     if training:
-        return adapt(examples(training), language, settings.appropriateness, settings.runtime), responses
+        scorer = adapt(unread := examples(training), language, settings.appropriateness, settings.runtime)
+        deque(unread, maxlen=0)  # with `pairs: 0` the scorer reads none
+        return scorer, responses
     if saved:
         return Scorer.load(saved, settings.appropriateness), []
     return pretrained(language, settings.appropriateness, settings.runtime), []

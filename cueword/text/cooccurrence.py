@@ -22,25 +22,26 @@ Matrix = NDArray[np.float32]
 
 
 def svd_vectors(sentences: Iterable[pa.Array], width: int, min_count: int, passes: int, seed: int) -> dict[str, Matrix]:
-    """Commonest first. `sentences` is batches of lists of words, read twice. A word with no neighbour is left out."""
+    """Commonest first. `sentences` is batches of lists of words, read twice."""
     counts: Counter[str] = Counter()
     for batch in sentences:
         counts.update(dict(zip(*(each.to_pylist() for each in batch.flatten().value_counts().flatten()), strict=True)))
     words = [word for word, count in counts.most_common() if count >= min_count]
-    pmi = _positive_pmi(_neighbours(sentences, pa.array(words, pa.large_string())))
-    if not pmi.nnz:
+    if not words:
         return {}
+    pmi = _positive_pmi(_neighbours(sentences, pa.array(words, pa.large_string())))
     seen = np.array([counts[word] for word in words], np.float32)
     # As in skip-gram, common words count for more. Otherwise their vectors are too alike to start a model well.
     weighted = diags_array(seen**0.5) @ pmi @ diags_array(seen[:_CONTEXTS] ** 0.25)
     with threadpool_limits(1, "blas"):  # the last bits would depend on the number of threads
         vectors = _factorised(weighted, width, passes, seed)
-    lengths = np.linalg.norm(vectors, axis=1)
-    kept = np.flatnonzero(lengths > 1e-5)
-    vectors = vectors[kept] / lengths[kept, None]
+    # A word with no neighbours gets a direction of its own, so that it still matches itself.
+    alone = np.linalg.norm(vectors, axis=1) <= 1e-5
+    vectors[alone] = np.random.default_rng(seed).standard_normal((alone.sum(), width))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     # What most words share would make any two sentences alike.
-    vectors -= np.average(vectors, 0, seen[kept] ** _SMOOTHING)
-    return {words[row]: vector for row, vector in zip(kept, vectors, strict=True)}
+    vectors -= np.average(vectors, 0, seen**_SMOOTHING * ~alone) if not alone.all() else 0
+    return dict(zip(words, vectors, strict=True))
 
 
 def _neighbours(batches: Iterable[pa.Array], words: pa.Array) -> csr_array:

@@ -58,7 +58,7 @@ def train_tables(words: Path, vocabulary: Vocabulary, settings: VectorSettings) 
     sentences = _Sentences(split_file(words, "train"))
     by_word = svd_vectors(sentences, settings.width, settings.min_count, settings.epochs, settings.seed)
     if not by_word:
-        raise CuewordError(f"vectors.min_count: no word occurs {settings.min_count} times beside others; lower it")
+        raise CuewordError(f"vectors.min_count: no word occurs {settings.min_count} times; lower it")
     # The commonest come first, and their vector is the one kept where words differ by spaces alone.
     by_id = _by_id({word.strip(" "): vector for word, vector in reversed(by_word.items())}, vocabulary)
     return _table("word", pa.string(), by_word, settings.width), _table("id", pa.int32(), by_id, settings.width)

@@ -62,6 +62,8 @@ def fitting(survey: Survey, small: Mapping[str, Any], cpu: Mapping[str, Any]) ->
     for table in (values["network"], values["vectors"], *values["models"].values()):
         table |= {key: round(table[key] / 32) * 32 for key in table.keys() & _WIDTHS}
     values["split"] = {key: max(min(most, len(survey.posts) // 10), 1) for key, most in cpu["split"].items()}
+    if share > 0:  # only the starter's scores must be the same on every CPU
+        values["appropriateness"]["precision"] = cpu["appropriateness"]["precision"]
     values["network"]["context_turns"] = CONTEXT_TURNS if survey.with_context else 0
     values["pmi"]["min_df"] = min(values["pmi"]["min_df"], max(survey.pairs // 100, 1))
     if survey.pairs < _SMALL_PAIRS:

@@ -242,6 +242,10 @@ def test_the_default_metrics_on_chinese_with_an_adapted_scorer_that_can_be_used_
     lines("train.tsv", pairs[36:])  # less the test posts, which were never used
     cueword.score("test.tsv", systems, train="train.tsv", out="out", settings=settings, metrics="appropriateness")
     assert read_json(Path("out/signature.json"))["scorer"] == identity
+    lines("train.tsv", ["下雨了\t带伞吧"])
+    settings["appropriateness"]["pairs"] = 0
+    cueword.score("test.tsv", systems, train="train.tsv", out="out", settings=settings, metrics="appropriateness")
+    assert "带伞吧" in Path("out/scores/commonest.tsv").read_text(encoding="utf-8")
     with pytest.raises(CuewordError, match="is for Chinese text, and this is English"):
         cueword.score("good.txt", {"a": BAD}, scorer="out/scorer")
 

@@ -62,4 +62,9 @@ def test_svd_vectors_have_the_geometry_of_the_method_written_plainly():
     found = svd_vectors([pa.array(texts[:100]), pa.array(texts[100:])], width=8, min_count=1, passes=4, seed=1)
     vectors = np.array([found.pop(str(word)) for word in range(30)])
     assert vectors @ vectors.T == pytest.approx(expected @ expected.T, abs=1e-3)
-    assert not found
+    assert list(found) == ["alone"] and np.linalg.norm(found["alone"]) > 0.1
+
+
+def test_a_corpus_of_single_words_gets_a_vector_for_each():
+    found = svd_vectors([pa.array([["a"], ["b"], ["a"]])], width=8, min_count=1, passes=4, seed=1)
+    assert found["a"] @ found["a"] == pytest.approx(1) and found["a"] @ found["b"] < 0.9

@@ -6,8 +6,10 @@ from itertools import pairwise
 
 import regex
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNIT = regex.compile(rf"[{_UNSPACED}\p{{So}}]|[[\w']--[{_UNSPACED}]]+", regex.V1)
+_LETTERS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # of alphabets that are written without spaces
+_UNSPACED = rf"\p{{Han}}\p{{Hiragana}}\p{{Katakana}}{_LETTERS}"
+_SPELT = regex.compile(rf"[{_LETTERS}]{{4,}}")
+_UNIT = regex.compile(rf"[{_LETTERS}]+|[{_UNSPACED}\p{{So}}]|[[\w']--[{_UNSPACED}]]+", regex.V1)
 _UNIT_OR_MARK = regex.compile(rf"{_UNIT.pattern}|\S", regex.V1)
 _TIDYING = [
     (regex.compile(pattern), replacement)
@@ -23,7 +25,9 @@ _TIDYING = [
         (rf"(?<=[\w'])(?<![{_UNSPACED}])$", "."),
     ]
 ]
-_CHOICE = regex.compile(r"(\bor\b|还是)[^.!?。]*\?")
+_CHOICE = regex.compile(r"([^.!?。]+)(?:\bor\b|[还還]是)([^.!?。吗嗎]+)(?:\?|呢)")
+_YES_OR_NO = regex.compile(r"(\p{Han}{1,2})(?=[不没沒](\1\p{Han}?))|(\p{Han}+)[吗嗎]\W*$")
+_ASKING = regex.compile(r"[?你您吗嗎]|(\p{Han})[不没沒]\1")
 _CAPITAL = regex.compile(r"(?<=^|[.!?] )\p{Ll}|\bi\b")
 
 
@@ -41,19 +45,24 @@ def capitalised(text: str) -> str:
 
 
 def units(text: str) -> list[str]:
-    """Words and emoji, or characters where words are not spaced. Punctuation is left out."""
-    return [unit for unit in _UNIT.findall(text) if unit.strip("'_")]
+    """Words and emoji. Where words are not spaced: characters, or each three letters in a row. No punctuation."""
+    return [unit for unit in _UNIT.findall(_in_threes(text)) if unit.strip("'_")]
 
 
 def marks_and_units(text: str) -> list[str]:
-    return list(_UNIT_OR_MARK.findall(text))
+    return list(_UNIT_OR_MARK.findall(_in_threes(text)))
+
+
+def _in_threes(text: str) -> str:
+    """Any two texts share most of their single letters."""
+    return str(_SPELT.sub(lambda run: " ".join(run[0][at : at + 3] for at in range(len(run[0]) - 2)), text))
 
 
 def copied_share(turns: Sequence[str], response: str) -> float:
     """How much of the response comes from one of these turns, or how much of such a turn it quotes if that is more."""
     said = units(response)
-    if not said[4:] and _CHOICE.search(turns[-1]) and not regex.search(r"\bor\b|还是|\?", response):
-        return 0.0  # it picks one of those offered
+    if not said[4:] and not _ASKING.search(response) and any({*said} <= {*units(x)} for x in _answers(turns[-1])):
+        return 0.0
 
     def share(turn: list[str]) -> float:
         known, known_pairs, pairs = set(turn), set(pairwise(turn)), list(pairwise(said))
@@ -64,6 +73,12 @@ def copied_share(turns: Sequence[str], response: str) -> float:
 
     # A few words may well come again later in a long conversation.
     return max(share(units(turn)) for turn in (turns if said[4:] else turns[-3:])) if said else 0.0
+
+
+def _answers(post: str) -> list[str]:
+    """The parts of a question that answer it: each side of an either-or, and in Chinese the verb that means yes."""
+    found = [part for pattern in (_CHOICE, _YES_OR_NO) for parts in pattern.findall(post[-200:]) for part in parts]
+    return [f"{part}不没沒啊呀的了" for part in found if part]  # with what negates or softens it
 
 
 def repeated_share(response: str) -> float:

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
-# In multiplications. oneDNN compiles a kernel for each new shape, and without AVX-512 it gains little on MKL.
-_WORTH_COMPILING = 2**22 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 2**27
+# In multiplications. oneDNN compiles a kernel for each new shape, and without AVX-512 it gains nothing on MKL.
+_WORTH_COMPILING = 2**22 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 2**63
 _ZERO = 128  # what stands for 0 among unsigned bytes
 _PEAK, _ROUNDED_ZERO = torch.tensor([127, _ZERO + 0.5], dtype=torch.float32, device="cpu")  # a cast rounds down
 _FLOAT32 = 0  # in place of a peak

@@ -64,6 +64,23 @@ def test_a_choice_is_no_echo(post, choice):
     assert copied_share([post], post) == copied_share([post.replace("?", "!")], choice) == 1
 
 
+@pytest.mark.parametrize(
+    ("post", "answers", "echoes"),
+    [
+        ("好吃吗?", ["好吃", "不好吃", "好吃啊"], ["好吃吗", "好吃?"]),
+        ("你去不去", ["去", "不去"], ["去不去", "你去"]),
+        ("你喜不喜欢猫?", ["喜欢"], ["喜不喜欢"]),
+        ("你还是学生吗?", ["是"], ["学生吗", "你还是"]),
+        ("喝茶還是咖啡呢", ["咖啡", "喝茶"], ["茶咖啡"]),
+        ("tea or coffee?", ["tea."], ["tea coffee."]),
+        ("คุณชื่ออะไรครับ วันนี้อากาศเป็นอย่างไรบ้าง", ["วันนี้ร้อนมากครับ"], ["วันนี้อากาศเป็นอย่างไร"]),
+    ],
+)
+def test_an_answer_may_take_its_words_from_the_question(post, answers, echoes):
+    assert max(copied_share([post], each) for each in answers) < 0.5
+    assert min(copied_share([post], each) for each in echoes) > 0.65
+
+
 @pytest.mark.parametrize("language", ["zh", "en", "other"])
 def test_no_built_in_reply_is_a_non_answer(language):
     stock = set(map(tidy, stock_replies(language)))

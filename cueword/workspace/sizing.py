@@ -19,8 +19,8 @@ _SMALL_PAIRS, _CPU_PAIRS = 500, 300_000  # what those presets were tuned on
 _WIDTHS = {"embedding", "hidden", "width", "feed_forward"}
 _ENOUGH_POSTS = 20_000  # to hold out all that `cpu` does
 _MEASURED_PAIRS = 20_000  # whose lengths stand for the rest
-# On two cores, `cpu` takes two hours for two passes over 27 MB of text, and BERT embeds 18 responses a second.
-_MINUTES_PER_BYTE, _MINUTES_PER_TEST_POST, _LEAST_MINUTES = 120 / (2 * 27e6), 14 / 18 / 60, 1.5
+# On two cores, `cpu` takes about 80 minutes a pass over 27 MB of text, and BERT embeds 18 responses a second.
+_MINUTES_PER_BYTE, _MINUTES_PER_TEST_POST, _LEAST_MINUTES = 80 / 27e6, 14 / 18 / 60, 1.5
 
 
 @dataclass

@@ -69,7 +69,7 @@ class Peer:
             found = generator.generate([self.model], self.batch(posts))
             assert all(len(best["tokens"]) == work["steps"] for best, *_ in found)
 
-        return decoding_rates(answer, work)
+        return dict(decoding_rates(answer, work))
 
     def train(self) -> dict[str, float]:
         criterion = CrossEntropyCriterion(SimpleNamespace(target_dictionary=self.words), sentence_avg=False)

@@ -31,8 +31,8 @@ def dialogues(tmp_path_factory):
     with editing_params(root) as params:
         params["corpus"]["files"] = ["chats.jsonl"]
         params["filter"] |= {"max_per_post": 0, "duplicates": False}
-        params["training"] |= {"max_epochs": 25, "patience": 25, "decay": 1.0, "batch_size": 64}
-        params["models"] = {"talker": {"method": "cwdsv", "context_turns": 2}}
+        params["training"] |= {"max_epochs": 40, "patience": 40, "decay": 1.0, "batch_size": 64, "learning_rate": 0.015}
+        params["models"] = {"talker": {"method": "cwdsv", "context_turns": 2, "embedding": 32, "hidden": 48}}
         params["systems"] = {"talker": {"model": "talker"}}
     for stage in ("ingest", "segment", "bpe", "idf", "labels", "vectors", "train talker", "bundle talker"):
         run_stage(root, f"stages.{stage}")

@@ -23,6 +23,8 @@ _BITS_PER_NAT = 1 / math.log(2)
 _NARROWEST, _WIDEST_ON_CPU = 256, 2048  # columns in a tile
 _LOGITS_IN_CACHE = 2**19  # on a CPU, a block should still be in cache when it is reduced
 
+Visit = Callable[[slice, Tensor, Tensor], None]
+
 
 @dataclass(frozen=True)
 class Prefixes:
@@ -72,11 +74,11 @@ class Prefixes:
         widths, order = (self.stops if self.bounds is None else self.bounds).sort(descending=True, stable=True)
         return order.to(self.stops.device, non_blocking=True), widths.tolist()
 
-    def sweep(self, visit: Callable[[slice, Tensor, Tensor], None]) -> Tensor:
+    def sweep(self, visit: Visit | None = None, keep: Visit | None = None) -> Tensor:
         """The log normalisers, widest row first.
 
         `visit` sees each block: its columns, the first rows' logits (-inf outside a prefix) and their peaks.
-        Afterwards those logits are overwritten with exp(logits - peaks).
+        `keep` sees the same with exp(logits - peaks) in place of the logits.
         """
         order, widths = self.widest_first
         multiply, stops = self.table.logits(self.features.index_select(0, order), self.bias), self.stops[order]
@@ -93,11 +95,14 @@ class Prefixes:
             peaks = logits.amax(1)
             if self.bounds is not None:  # a row may lie wholly outside the block
                 peaks.clamp_(min=-1e30)
-            visit(columns, logits, peaks)
+            if visit:
+                visit(columns, logits, peaks)
             # In base 2, which a CPU raises twice as fast.
             torch.add(peaks[:, None] * -_BITS_PER_NAT, logits, alpha=_BITS_PER_NAT, out=logits).exp2_()
             reached = normaliser[: len(logits)]
             torch.logaddexp(reached, logits.sum(1).log_().add_(peaks), out=reached)
+            if keep:
+                keep(columns, logits, peaks)
         return normaliser
 
 
@@ -108,7 +113,11 @@ class _LogNormaliser(torch.autograd.Function):
     def forward(ctx: Any, features: Tensor, weight: Tensor, bias: Tensor, prefixes: Prefixes) -> Tensor:
         order, _ = prefixes.widest_first
         ctx.blocks = []
-        normaliser = prefixes.sweep(lambda *block: ctx.blocks.append(block) if features.requires_grad else None)
+
+        def keep(columns: slice, exponentials: Tensor, peaks: Tensor) -> None:
+            ctx.blocks.append((columns, exponentials.to(features), peaks))  # in bf16, half of a step's largest store
+
+        normaliser = prefixes.sweep(keep=keep if features.requires_grad else None)
         ctx.save_for_backward(features, weight, bias, order, normaliser)
         return normaliser[order.argsort()]
 
@@ -119,7 +128,7 @@ class _LogNormaliser(torch.autograd.Function):
         to_features, to_weight, to_bias = map(torch.zeros_like, (features, weight, bias))
         while ctx.blocks:
             columns, exponentials, peaks = ctx.blocks.pop()
-            rows, exponentials = slice(len(peaks)), exponentials.to(features)
+            rows = slice(len(peaks))
             # The logits' gradient is scale * exponentials; scaling the narrow factor of each product is cheaper.
             scale = (gradient[rows] * (peaks - normaliser[rows]).exp()).to(features)
             to_features[rows].addcmul_(scale[:, None], matmul(exponentials, weight[columns].to(features).T))

@@ -50,7 +50,7 @@ cpu:  # about 300,000 pairs on two cores
     cwdsv_transformer: *medium
     dvs2s: {content_words: 1000, predictor_epochs: 1, max_epochs: 1}
   cost: {posts: 50}
-  appropriateness: {pairs: 4000, precision: int8}
+  appropriateness: {pairs: 2000, precision: int8}
 
 paper:  # 4.3 million pairs on a GPU
   runtime: {device: cuda}
@@ -79,4 +79,4 @@ paper:  # 4.3 million pairs on a GPU
     cwdsv_transformer: *wide
     dvs2s: {content_words: 1000, predictor_epochs: 2, max_epochs: 100}
   cost: {posts: 50}
-  appropriateness: {pairs: 4000, precision: int8}
+  appropriateness: {pairs: 2000, precision: int8}

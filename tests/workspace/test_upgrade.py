@@ -202,7 +202,7 @@ def test_a_local_bert_folder_serves_the_new_metric_too(tmp_path, monkeypatch):
     assert models == ["my_bert", "none", "none"]  # so nothing is downloaded
 
 
-@pytest.mark.parametrize(("files", "pairs"), [("[]", 60), ("[mine.tsv]", 4000)])
+@pytest.mark.parametrize(("files", "pairs"), [("[]", 60), ("[mine.tsv]", 2000)])
 def test_only_the_starter_corpus_gets_the_starters_small_scorer(tmp_path, monkeypatch, files, pairs):
     monkeypatch.chdir(tmp_path)
     shutil.copy(RELEASED / "params.yaml", PARAMS)

@@ -6,7 +6,7 @@ neighbouring units, learns from hundreds of thousands of pairs in a minute. It h
 
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from zlib import crc32
 
@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from torch import Tensor
-from torch.nn.functional import cosine_similarity, cross_entropy, normalize
+from torch.nn.functional import cross_entropy, normalize
 from tqdm import tqdm
 
 from cueword.core.devices import one_thread
@@ -30,12 +30,29 @@ PASSES, BATCH, RATE, SHARPNESS, DROPOUT = 3, 512, 0.05, 8.0, 0.35
 class Association:
     hashes: Tensor
     vectors: Tensor  # a row for each hash
+    ceiling: Tensor = field(default_factory=lambda: torch.ones(1))
 
     def __call__(self, posts: Sequence[str], responses: Sequence[str]) -> Tensor:
         """The cosine of each post's sum of vectors with its response's, or 0 where nothing is known of one."""
-        table = self.vectors.float().numpy()
-        asked, said = (torch.from_numpy(_ngrams(x)[:, self.hashes.numpy()] @ table) for x in (posts, responses))
-        return cosine_similarity(asked, said)
+        return (self._directions(posts) * self._directions(responses)).sum(1).minimum(self.ceiling)
+
+    def capped(self, posts: Sequence[str], replies: Sequence[str]) -> Association:
+        """At the median of people's replies. A system that learnt from the same pairs can go far higher at will."""
+        return replace(self, ceiling=self(posts, replies).median()[None]) if posts else self
+
+    def nearest(self, posts: Sequence[str], replies: Sequence[str]) -> list[str]:
+        """For each post, the reply to another that goes best with it. There are none if nothing was learnt."""
+        if not len(self.hashes):
+            return []
+        owners = torch.from_numpy(np.unique(posts, return_inverse=True)[1])
+        asked, said = self._directions(posts).double(), self._directions(replies).double()
+        return [
+            replies[int((said @ post).masked_fill_(owners == owner, -1).argmax())]
+            for post, owner in zip(asked, owners, strict=True)
+        ]
+
+    def _directions(self, texts: Sequence[str]) -> Tensor:
+        return normalize(torch.from_numpy(_ngrams(texts)[:, self.hashes.numpy()] @ self.vectors.float().numpy()))
 
 
 def learn_association(pairs: Sequence[tuple[str, str]]) -> Association:

@@ -1,4 +1,4 @@
-"""Ways to spoil a real reply, from which the scorer learns what an ill-formed one looks like."""
+"""Ways to spoil a real reply, from which the scorer learns what a bad one looks like."""
 
 from random import Random
 
@@ -42,6 +42,21 @@ def broken_off(response: str, random: Random) -> str:
     """Between a quarter and three quarters of its words."""
     said = words(_ENDING.sub("", response))
     return tidy("".join(said[: max(1, random.randint(len(said) // 4, 3 * len(said) // 4))])) if said[1:] else response
+
+
+def planted(post: str, other: str, random: Random) -> str:
+    """A reply to another post, with a word of this post in place of one of its own."""
+    said, asked = words(other), words(_ENDING.sub("", post) or post)
+    if not (said and asked):
+        return other
+    said[random.choice(_longer(said))] = asked[random.choice(_longer(asked))]
+    return tidy("".join(said))
+
+
+def _longer(said: list[str]) -> list[int]:
+    """The places of the words that are likely to carry a topic."""
+    long = [place for place, word in enumerate(said) if len(word.encode()) > 4]
+    return long or [*range(len(said))]
 
 
 def corruptions(response: str, other: str, random: Random) -> list[str]:

@@ -1,7 +1,8 @@
-"""Four logistic heads on BERT's states. Each tells a person's reply from one kind of non-answer."""
+"""Five logistic heads on BERT's states. Each tells a person's reply from one kind of non-answer."""
 
 from collections.abc import Sequence
 from itertools import cycle
+from math import inf
 from random import Random
 from typing import Any
 
@@ -12,25 +13,28 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from cueword.core.devices import one_thread
-from cueword.evaluation.appropriateness.corruptions import broken_off, corruptions
+from cueword.evaluation.appropriateness.association import Association
+from cueword.evaluation.appropriateness.corruptions import broken_off, corruptions, planted
 from cueword.evaluation.appropriateness.reading import Group
 
-REAL, IRRELEVANT, ILL_FORMED, GENERIC, BROKEN_OFF = range(5)
+REAL, IRRELEVANT, ILL_FORMED, GENERIC, BROKEN_OFF, DECOY = range(6)  # a decoy is on topic, and no answer
 SIGNALS = 3  # the last features: the next-sentence head's log-odds, the association and the sentence similarity
 CORRUPTED = 1000  # pairs that also get the other kinds of non-answer, which take few examples to learn
 
 Lesson = tuple[Group, list[int]]  # with each response's kind
 
 
-def lessons(pairs: Sequence[Group], generic: Sequence[str]) -> list[Lesson]:
+def lessons(pairs: Sequence[Group], generic: Sequence[str], association: Association) -> list[Lesson]:
     """Each pair's reply with non-answers to its post. The irrelevant one is the reply of the pair half a list away."""
     random, replies, stock = Random(0), [pair.responses[0] for pair in pairs], cycle(generic)
-    made = []
+    nearest, made = association.nearest([pair.turns[-1] for pair in pairs], replies), []
     for number, (turns, (reply,)) in enumerate(pairs):
         wrong = [(replies[number - len(pairs) // 2], IRRELEVANT)]
         if number < CORRUPTED:
             wrong += [(text, ILL_FORMED) for text in corruptions(reply, random.choice(replies), random)]
             wrong += [(next(stock), GENERIC), (broken_off(reply, random), BROKEN_OFF)]
+            short = min(random.choices(replies, k=2), key=len)  # in a long one, a single word would go unnoticed
+            wrong += [(text, DECOY) for text in (planted(turns[-1], short, random), *nearest[number : number + 1])]
         said = {text: kind for text, kind in wrong if text != reply} | {reply: REAL}
         made.append((Group(turns, list(said)), list(said.values())))
     return made
@@ -38,13 +42,14 @@ def lessons(pairs: Sequence[Group], generic: Sequence[str]) -> list[Lesson]:
 
 def fit_heads(features: Tensor, kinds: Tensor) -> Tensor:
     """A row for each kind of non-answer: weights, then a bias, that give its log-odds against a real reply."""
-    heads, width = torch.zeros(4, features.shape[1] + 1), (features.shape[1] - SIGNALS) // 2
+    heads, width = torch.zeros(DECOY, features.shape[1] + 1), (features.shape[1] - SIGNALS) // 2
     with one_thread():
         for kind, head in enumerate(heads, IRRELEVANT):
             rows = (kinds == kind) | (kinds == REAL)
-            # Form and specificity show in the mean state alone. Signals are hardly penalised, so that with few pairs
-            # relevance stays near what the pretrained models say.
-            penalties = [1500.0] * 2 * width + [5.0] * SIGNALS if kind == IRRELEVANT else [100.0] * width
+            # Signals are hardly penalised, so that with few pairs relevance stays near what the pretrained models say.
+            # The association chose some decoys, so it would only undo itself. The rest shows in the mean state alone.
+            signals = {IRRELEVANT: [5.0, 5.0, 5.0], DECOY: [5.0, inf, 5.0]}.get(kind)
+            penalties = [1500.0] * 2 * width + signals if signals else [100.0] * width
             inputs = features[rows, : len(penalties)].double()
             head[: len(penalties)], head[-1] = _logistic(inputs, kinds[rows] == kind, torch.tensor(penalties))
     return heads

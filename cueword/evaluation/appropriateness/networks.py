@@ -1,6 +1,6 @@
-"""BERT and a Llama language model, written out so that a context is read once however many responses follow it.
+"""BERT and a Llama language model, written out so that a batch's tokens lie in one matrix with no padding.
 
-A batch's tokens lie in one matrix with no padding, and a text attends only to itself and to its context.
+A text attends only to itself and to its context. So Llama reads a context once, however many responses follow it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,12 +22,14 @@ from cueword.models.kernels.linear import frozen_linear
 Layer = Callable[[Tensor], Tensor]
 
 MOST_TOKENS = 96  # that are read of a context, from its end, and of a response, from its start
+_MOST_OF_FIRST = 64  # BERT reads the context again with each response
 
 
 class Text(NamedTuple):
     ids: list[int]
     start: int = 0  # the position of its first token
-    context: int | None = None  # for a response, the place in the batch of the text that it follows
+    context: int | None = None  # for Llama, the place in the batch of the text that a response follows
+    second: int = 0  # for BERT, how many of its last tokens are the response's
 
 
 class Network:
@@ -81,17 +83,16 @@ class Bert(Network):
         self._start, self._end = self.tokeniser.encode("").ids  # [CLS] and [SEP]
         self._limit = min(MOST_TOKENS, len(self._positions) // 2 - 2)
 
-    def context(self, text: str) -> Text:
-        return Text([self._start, *self._ids(text)[-self._limit :], self._end])
-
-    def response(self, text: str, batch: Sequence[Text], context: int) -> Text:
-        """It has a [CLS] of its own at position 0, which stands in for the context's and so sees both."""
-        return Text([self._start, *self._ids(text)[: self._limit], self._end], len(batch[context].ids) - 1, context)
+    def text(self, first: str, second: str | None = None) -> Text:
+        """One text, or a context and a response that read each other."""
+        said = [] if second is None else [*self._ids(second)[: self._limit], self._end]
+        context = self._ids(first)[-min(self._limit, _MOST_OF_FIRST) :]
+        return Text([self._start, *context, self._end, *said], second=len(said))
 
     def states(self, batch: Sequence[Text]) -> Iterator[tuple[Tensor, ...]]:
         """After each layer, each text's states."""
-        positions = ([0, *range(text.start + 1, text.start + len(text.ids))] for text in batch)
-        sides = ([0] + [int(text.context is not None)] * (len(text.ids) - 1) for text in batch)
+        positions = (range(len(text.ids)) for text in batch)
+        sides = ([0] * (len(text.ids) - text.second) + [1] * text.second for text in batch)
         states = self._words[self._joined(text.ids for text in batch)] + self._sides[self._joined(sides)]
         states = self._first_norm(states + self._positions[self._joined(positions)])
         for project, merge, widen, narrow, first_norm, second_norm in self._layers:
@@ -178,7 +179,7 @@ def _attend(queries: Tensor, memory: Tensor, batch: Sequence[Text], causal: bool
     memories, attended = memory.split(lengths), []
     for text, asking, seen in zip(batch, queries.split(lengths), memories, strict=True):
         if text.context is not None:
-            seen = torch.cat([memories[text.context][0 if causal else 1 :], seen])
+            seen = torch.cat([memories[text.context], seen])
         mask = seen.new_ones(len(asking), len(seen), dtype=torch.bool).tril(len(seen) - len(asking)) if causal else None
         keys, values = seen[None].permute(2, 0, 3, 1, 4)
         found = functional.scaled_dot_product_attention(

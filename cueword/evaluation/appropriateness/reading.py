@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity, normalize, pad
 from tqdm import tqdm
 
-from cueword.core.devices import one_thread
+from cueword.core.devices import keep_freed_memory, one_thread
 from cueword.evaluation.appropriateness.networks import MOST_TOKENS, Bert, Llama, Network, Text
 from cueword.evaluation.appropriateness.texts import capitalised, tidy
 
@@ -37,17 +37,18 @@ def posts_and_responses(groups: Sequence[Group]) -> tuple[list[str], list[str]]:
 
 
 def features(bert: Bert, groups: Sequence[Group], threads: int) -> Iterator[Tensor]:
-    """A row for each response, batch by batch: its mean state at two thirds of the depth, the last state of its
+    """A row for each response, batch by batch: its mean state at two thirds of the depth, the last state of
     [CLS], and the next-sentence head's log-odds."""
 
     def read(batch: Batch) -> Tensor:
-        said = [place for place, text in enumerate(batch) if text.context is not None]
         layers = list(bert.states(batch))
-        means = torch.stack([layers[(2 * len(layers) - 1) // 3][place][1:].mean(0) for place in said])
-        starts = torch.stack([layers[-1][place][0] for place in said])
+        inner = zip(batch, layers[(2 * len(layers) - 1) // 3], strict=True)
+        means = torch.stack([states[-text.second :].mean(0) for text, states in inner])
+        starts = torch.stack([states[0] for states in layers[-1]])
         return torch.cat([means, starts, bert.follows(starts)[:, None]], dim=1)
 
-    return _run(bert, read, _batches(bert, [(" ".join(turns[-TURNS:]), said) for turns, said in groups]), threads)
+    pairs = (bert.text(" ".join(turns[-TURNS:]), response) for turns, said in groups for response in said)
+    return _run(bert, read, _filled(bert, pairs), threads)
 
 
 def similarities(encoder: Bert, posts: Sequence[str], responses: Sequence[str], threads: int) -> Tensor:
@@ -58,8 +59,7 @@ def similarities(encoder: Bert, posts: Sequence[str], responses: Sequence[str], 
         return torch.stack([each.mean(0) for each in states])
 
     places = {text: place for place, text in enumerate(dict.fromkeys(chain(posts, responses)))}
-    texts = list(map(encoder.context, places))
-    vectors = torch.cat(list(_run(encoder, read, (texts[at : at + 32] for at in range(0, len(texts), 32)), threads)))
+    vectors = torch.cat(list(_run(encoder, read, _filled(encoder, map(encoder.text, places)), threads)))
     asked, said = (vectors[[places[text] for text in side]] for side in (posts, responses))
     return cosine_similarity(asked, said)
 
@@ -91,12 +91,24 @@ def likelihoods(model: Llama, groups: Sequence[Group], threads: int) -> tuple[Te
 def _run(network: Network, read: Callable[[Batch], Tensor], batches: Iterable[Batch], threads: int) -> Iterator[Tensor]:
     """A thread for each batch shares one copy of the model, and no sum depends on how many threads there are."""
     batches = list(batches)
+    keep_freed_memory()
     with one_thread(), ThreadPoolExecutor(threads if network.device.type == "cpu" else 1) as pool:
         done = pool.map(lambda batch: read(batch).cpu(), batches)
         yield from tqdm(done, f"Appropriateness ({type(network).__name__})", len(batches), unit=" batches", delay=2)
 
 
-def _batches(network: Bert | Llama, groups: Iterable[tuple[str, Sequence[str]]]) -> Iterator[Batch]:
+def _filled(network: Bert, texts: Iterable[Text]) -> Iterator[Batch]:
+    batch, tokens = Batch(), 0
+    for text in texts:
+        batch.append(text)
+        if (tokens := tokens + len(text.ids)) >= BATCH_TOKENS[network.device.type]:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
+
+
+def _batches(network: Llama, groups: Iterable[tuple[str, Sequence[str]]]) -> Iterator[Batch]:
     """A group is parted only if it fills two batches, since its context must then be read again."""
     size, batch, tokens = BATCH_TOKENS[network.device.type], Batch(), 0
     for context, responses in groups:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load, save
+from scipy.special import expit
 from torch import Tensor
 
 from cueword.core.devices import choose_device
@@ -45,6 +46,7 @@ from cueword.evaluation.bert_model import WEIGHTS, model_checksums
 
 SETTINGS, RUNTIME = ScorerSettings(), RuntimeSettings()
 _BERTS = ("model", "sentence_model")
+_NEGLIGIBLE = 0.001  # a response that could score no more than this is not read, and scores 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,34 +76,35 @@ class Scorer:
             raise CuewordError(f"there are {len(contexts)} contexts, {len(posts)} posts and {len(responses)} responses")
         turns = lru_cache(maxsize=None)(lambda context, post: tuple(map(tidy, [*context, post])))
         asked = list(zip(map(turns, map(tuple, contexts), posts, strict=True), map(tidy, responses), strict=True))
-        distinct = defaultdict[tuple[str, ...], dict[str, None]](dict)
-        for conversation, response in asked:
-            if units(response):
-                distinct[conversation][response] = None
-        groups = [Group(conversation, list(said)) for conversation, said in distinct.items()]
+        fresh = {key: _freshness(*key) for key in dict.fromkeys(asked)}
+        distinct = defaultdict[tuple[str, ...], list[str]](list)
+        for (conversation, response), freshness in fresh.items():
+            if freshness > _NEGLIGIBLE:
+                distinct[conversation].append(response)
+        groups = [Group(*each) for each in distinct.items()]
         keys = [(group.turns, response) for group in groups for response in group.responses]
-        scores = dict(zip(keys, self._chances(groups, runtime).tolist() if groups else [], strict=True))
-        return np.array([scores.get(key, 0.0) for key in asked])
+        chances = dict(zip(keys, self._chances(groups, runtime).tolist() if groups else [], strict=True))
+        # They multiply, since no relevance makes up for a clear fault: an echo can be as relevant as any reply.
+        return np.array([fresh[key] * chances.get(key, 0.0) for key in asked])
 
     def _chances(self, groups: Sequence[Group], runtime: RuntimeSettings) -> Tensor:
         weights, biases = self.heads[:, :-1].double(), self.heads[:, -1]
         int8 = self.description.precision == "int8"
         rows = _features(self.models, self.association, groups, runtime, int8)
-        irrelevant, ill_formed, generic, broken_off = torch.cat([each.double() @ weights.T + biases for each in rows]).T
-        shares = [(copied_share(turns, each), repeated_share(each)) for turns, said in groups for each in said]
-        copied, repeated = torch.tensor(shares, dtype=torch.float64).T
-        # People's own replies differ widely on every head, so only relevance counts in full.
+        log_odds = torch.cat([each.double() @ weights.T + biases for each in rows])
+        irrelevant, ill_formed, generic, broken_off, decoy = log_odds.T
+        copied = torch.tensor([copied_share(turns, each) for turns, said in groups for each in said]).double()
+        # People's own replies differ widely on every head, so only relevance counts in full. Copied words inflate it.
         stock = (generic - 1.25).sigmoid()
         if folder := self.models.get("language_model"):
             model = Llama(folder, choose_device(runtime.device), int8)
             likelihood, gain = likelihoods(model, groups, runtime.processes)
-            # Any copied word adds to the gain. A generic reply has little, unless it is just what the post asks for.
-            evidence = 3 * (gain - copied) - 0.6 * irrelevant + likelihood / 4 - stock - 1
+            # A generic reply has little gain, unless it is just what the post asks for.
+            evidence = 3 * (gain - copied) - 0.7 * irrelevant - 0.5 * decoy + likelihood / 4 - stock - 1
         else:
-            evidence = -irrelevant - 0.2 * ill_formed - 0.17 * broken_off - 3.5 * stock - 1.2
-        # These multiply, since no relevance makes up for a clear fault: an echo can be as relevant as any reply.
-        factors = torch.stack([evidence, 3.5 - ill_formed, 30 * (0.68 - copied), 12 * (0.38 - repeated)])
-        return factors.sigmoid().prod(0)
+            faults = 0.7 * decoy + 2 * copied + 0.2 * ill_formed + 0.15 * broken_off + 2.75 * stock
+            evidence = -irrelevant - faults - 1.6
+        return evidence.sigmoid() * (3.5 - ill_formed).sigmoid()
 
     def save(self, folder: Path | str) -> None:
         folder = Path(folder)
@@ -117,7 +120,7 @@ class Scorer:
         description = read_description(folder := Path(folder))
         try:
             stored = load((folder / LEARNT).read_bytes())
-            heads, association = stored["heads"], Association(stored["hashes"], stored["vectors"])
+            heads, association = stored["heads"], Association(*(stored[each.name] for each in fields(Association)))
         except (SafetensorError, KeyError) as error:
             raise CuewordError(f"{folder / LEARNT} is damaged ({error}); adapt the scorer again") from None
         models = locate_models(description.language, settings)
@@ -141,21 +144,27 @@ def fit(corpus: Corpus, language: Language, settings: ScorerSettings, runtime: R
     models = locate_models(language, settings)
     generic = list(dict.fromkeys([*map(tidy, stock_replies(language)), *corpus.commonest]))
     seeds = [Group(last_turns(context, post), [tidy(reply)]) for context, post, reply in seed_examples(language)]
-    taught = lessons(seeds, generic) + lessons(corpus.sample, generic[::-1])
-    association = learn_association(corpus.others)
+    association = learn_association(corpus.others).capped(*posts_and_responses(corpus.sample))
+    taught = lessons(seeds, generic, association) + lessons(corpus.sample, generic[::-1], association)
     groups, int8 = [group for group, _ in taught], settings.precision == "int8"
     rows = torch.cat(list(_features(models, association, groups, runtime, int8)))
     heads = fit_heads(rows, torch.tensor([kind for _, kinds in taught for kind in kinds]))
     if not heads.isfinite().all():
         raise CuewordError(f"appropriateness.model: {models['model']} gives numbers that are not finite")
     weights, pairs = _weights(models), len(corpus.sample) + len(corpus.others)
-    identity = f"{language}-{fingerprint(FORMAT_VERSION, weights, int8, taught, corpus.others)}"
+    identity = f"{language}-{fingerprint(FORMAT_VERSION, weights, int8, seeds, generic, corpus)}"
     return Scorer(Description(language, pairs, weights, identity, settings.precision), heads, association, models)
 
 
 def pretrained(language: Language, settings: ScorerSettings = SETTINGS, runtime: RuntimeSettings = RUNTIME) -> Scorer:
     """The scorer that needs no corpus."""
     return fit(Corpus(), language, settings, runtime)
+
+
+def _freshness(turns: Sequence[str], response: str) -> float:
+    """Near 0 for a response that echoes a turn or repeats itself, and 0 for one with no word."""
+    margins = 30 * (0.68 - copied_share(turns, response)), 12 * (0.38 - repeated_share(response))
+    return float(expit(margins).prod()) if units(response) else 0.0
 
 
 def _features(

@@ -9,7 +9,7 @@ from cueword.core.limits import bounded
 from cueword.core.settings import Language, validate
 from cueword.evaluation.bert_model import DEFAULT_MODELS, BertSettings, Precision, locate_bert, model_checksums
 
-FORMAT_VERSION = 2  # part of every identity: raise it with any change to this package that changes scores
+FORMAT_VERSION = 3  # part of every identity: raise it with any change to this package that changes scores
 DESCRIPTION, LEARNT = "scorer.json", "weights.safetensors"
 _ENGLISH = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _MULTILINGUAL = (
@@ -28,7 +28,7 @@ class ScorerSettings:
     model: str = ""
     sentence_model: str = ""
     language_model: str = ""
-    pairs: int = bounded(4000, ge=0)
+    pairs: int = bounded(2000, ge=0)
     precision: Precision = "int8"
 
 

@@ -7,7 +7,8 @@ from statsmodels.api import GLM, families
 from cueword.corpus.dialogue import Example
 from cueword.evaluation.appropriateness import adaptation
 from cueword.evaluation.appropriateness.association import learn_association
-from cueword.evaluation.appropriateness.heads import BROKEN_OFF, GENERIC, ILL_FORMED, IRRELEVANT, REAL, fit_heads
+from cueword.evaluation.appropriateness.corruptions import planted
+from cueword.evaluation.appropriateness.heads import DECOY, GENERIC, REAL, fit_heads
 from cueword.evaluation.appropriateness.scorer import Scorer
 from cueword.evaluation.appropriateness.settings import ScorerSettings
 from tests.evaluation.synthetic import write_tiny_bert
@@ -27,6 +28,22 @@ def test_the_association_learns_what_goes_with_what():
     posts, responses = zip(*topical_pairs(300, seed=2), strict=True)
     assert (association(posts, responses) > association(posts, responses[::-1])).float().mean() > 0.9
     assert learn_association([])(posts, responses).eq(0).all()
+
+
+def test_no_response_gets_more_credit_for_its_association_than_a_usual_reply():
+    posts, replies = zip(*topical_pairs(301, seed=2), strict=True)
+    association = learn_association(topical_pairs(5000, seed=1))
+    free, capped = association(posts, replies), association.capped(posts, replies)(posts, replies)
+    np.testing.assert_allclose(capped, np.minimum(free, np.median(free)))
+
+
+def test_a_decoy_is_on_topic_and_answers_another_post():
+    posts, replies = ["ask1 p1.", "ask1 p1.", "ask1 p2.", "ask2 p3.", "ask2 p4."], [f"say{n}." for n in "11122"]
+    replies = [f"r{place} {reply}" for place, reply in enumerate(replies)]
+    nearest = learn_association(topical_pairs(5000, seed=1)).nearest(posts, replies)
+    assert nearest[:2] == [replies[2]] * 2 and nearest[2] in replies[:2] and nearest[3:] == [replies[4], replies[3]]
+    assert learn_association([]).nearest(posts, replies) == []
+    assert planted("是火锅！", "我去学校", Random(0)) == "我去火锅"
 
 
 def test_a_large_corpus_teaches_what_bert_cannot_read(tmp_path):
@@ -50,8 +67,8 @@ def test_what_is_drawn_from_a_corpus(monkeypatch):
 
 
 def test_a_head_is_the_penalised_logistic_regression_that_statsmodels_finds():
-    kinds = torch.tensor([REAL, IRRELEVANT, ILL_FORMED, GENERIC, BROKEN_OFF] * 200)
-    features = torch.randn(1000, 7, generator=torch.Generator().manual_seed(0)) * 3 + kinds[:, None]
+    kinds = torch.arange(DECOY + 1).repeat(200)
+    features = torch.randn(1200, 7, generator=torch.Generator().manual_seed(0)) * 3 + kinds[:, None]
     rows = (kinds == REAL) | (kinds == GENERIC)
     inputs = features[rows, :2].double().numpy()
     inputs = np.c_[(inputs - inputs.mean(0)) / (inputs.std(0, ddof=1) + 1e-3), np.ones(400)]

@@ -26,29 +26,20 @@ def batch_of(network):
     return batch
 
 
-def test_bert_equals_transformers_under_the_same_mask(folder, tmp_path):
+def test_bert_equals_transformers(folder, tmp_path):
     config = transformers.BertConfig.from_pretrained(folder)
     model = transformers.BertForNextSentencePrediction(config).eval()
     model.save_pretrained(tmp_path)
     (tmp_path / "tokenizer.json").write_bytes((folder / "tokenizer.json").read_bytes())
     bert = Bert(tmp_path, CPU)
-    batch = batch_of(bert)
-    *_, states = bert.states(batch)
-    for text, ours in zip(batch, states, strict=True):
-        if text.context is None:
-            continue
-        before, said = len(context := batch[text.context].ids), len(text.ids)
-        mask = torch.ones(before + said, before + said, dtype=torch.bool)
-        mask[:before, before:] = mask[before:, 0] = False
-        theirs = model.bert(
-            torch.tensor([context + text.ids]),
-            mask[None, None],
-            token_type_ids=torch.tensor([[0] * (before + 1) + [1] * (said - 1)]),
-            position_ids=torch.tensor([[*range(before), 0, *range(before, before + said - 1)]]),
-        ).last_hidden_state[:, before:]
-        torch.testing.assert_close(ours, theirs[0], atol=1e-4, rtol=0)
-        follows, does_not = model.cls(model.bert.pooler(theirs))[0]
-        torch.testing.assert_close(bert.follows(ours[:1])[0], follows - does_not, atol=1e-4, rtol=0)
+    pairs = [(context, response) for context, responses in GROUPS for response in responses]
+    *_, states = bert.states([bert.text(*pair) for pair in pairs])
+    tokeniser = transformers.AutoTokenizer.from_pretrained(folder)
+    for (context, response), ours in zip(pairs, states, strict=True):
+        read = context[-(config.max_position_embeddings // 2 - 2) :]
+        theirs = model(**tokeniser(read, response, return_tensors="pt"), output_hidden_states=True)
+        torch.testing.assert_close(ours, theirs.hidden_states[-1][0], atol=1e-4, rtol=0)
+        torch.testing.assert_close(bert.follows(ours[:1]), -theirs.logits[0].diff(), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("tied", [True, False])

@@ -44,7 +44,16 @@ def test_a_score_does_not_depend_on_what_else_is_scored(scorer, monkeypatch):
 
 def test_a_response_without_words_scores_nothing_and_odd_text_is_scored(scorer):
     scores = scorer.score(
-        [[]] * 6, ["吃什么"] * 4 + ["", "吃" * 9000], ["", " \u200b", "？！…", "😂\ud83d", "米饭", "面条" * 9000]
+        [[]] * 6,
+        ["吃什么"] * 4 + ["", "吃" * 9000],
+        [
+            "",
+            " \u200b",
+            "？！…",
+            "😂\ud83d",
+            "米饭",
+            "".join(FOODS + PLACES) + "吃" + "".join(map(chr, range(0x5000, 0x7000))),
+        ],
     )
     assert not scores[:3].any() and (scores[3:] > 0).all() and (scores < 1).all()
     assert scorer.score([], [], []).shape == (0,)

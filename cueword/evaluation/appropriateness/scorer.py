@@ -95,16 +95,16 @@ class Scorer:
         irrelevant, ill_formed, generic, broken_off, decoy = log_odds.T
         copied = torch.tensor([copied_share(turns, each) for turns, said in groups for each in said]).double()
         # People's own replies differ widely on every head, so only relevance counts in full. Copied words inflate it.
-        stock = (generic - 1.25).sigmoid()
+        stock, factors = (generic - 1.25).sigmoid(), [3.5 - ill_formed]
         if folder := self.models.get("language_model"):
             model = Llama(folder, choose_device(runtime.device), int8)
             likelihood, gain = likelihoods(model, groups, runtime.processes)
             # A generic reply has little gain, unless it is just what the post asks for.
-            evidence = 3 * (gain - copied) - 0.7 * irrelevant - 0.5 * decoy + likelihood / 4 - stock - 1
+            factors.append(3 * (gain - copied) - 0.7 * irrelevant - 0.5 * decoy + likelihood / 4 - stock - 1)
         else:
-            faults = 0.7 * decoy + 2 * copied + 0.2 * ill_formed + 0.15 * broken_off + 2.75 * stock
-            evidence = -irrelevant - faults - 1.6
-        return evidence.sigmoid() * (3.5 - ill_formed).sigmoid()
+            faults = 0.8 * decoy + 4.5 * copied + 0.17 * (ill_formed + broken_off)
+            factors += [-0.9 * irrelevant - 2.1 * stock - 0.3, -0.75 * irrelevant - faults - 0.4]
+        return torch.stack(factors).sigmoid().prod(0)
 
     def save(self, folder: Path | str) -> None:
         folder = Path(folder)

@@ -27,6 +27,7 @@ _POSTS_PER_CANDIDATE, _REPLIES_PER_POST = 4, 4  # that are looked through for th
 # The weights of a score, against 1 for the gain. docs/best.md says how they were chosen.
 _LIKELIHOOD, _SIMILARITY, _SHARED_IDF, _ECHO = 0.3, 6.0, 0.25, 9.0
 _MOST_SHARED_IDF = 8.0
+_WRITTEN_GAIN = 0.3  # search chose a written response for its gain, which therefore overstates it
 _PER_TOKEN = 0.4  # stands in for the likelihood, before the model has read a reply
 
 
@@ -34,7 +35,7 @@ _PER_TOKEN = 0.4  # stands in for the likelihood, before the model has read a re
 class BestSettings(SearchSettings):
     guidance: float = bounded(0.5, ge=0, le=3)
     retrieved: int = bounded(10, ge=0, le=200)  # replies of the corpus among the candidates; with 0 it has no index
-    written_similarity: float = bounded(0.05, ge=0, le=1)  # counts for a written response as a retrieved one's does
+    written_similarity: float = bounded(0.1, ge=0, le=1)  # counts for a written response as a retrieved one's does
     context_weight: float = bounded(0.3, ge=0, le=1)
 
 
@@ -69,7 +70,8 @@ class BestSystem(TrainedSystem):
         pairs = [(source, each.hypothesis.ids) for source, pool in zip(sources, pools, strict=True) for each in pool]
         with lowered_precision(request.settings.precision, self.model.device):
             log_probs, gains = log_probs_and_gains(self.model, pairs)
-        totals = iter((gains + _LIKELIHOOD * log_probs).tolist())
+        weights = [1 if each.retrieved else _WRITTEN_GAIN for pool in pools for each in pool]
+        totals = iter((gains * weights + _LIKELIHOOD * log_probs).tolist())
         responses = []
         for post, pool in pausing(zip(request.posts, pools, strict=True)):
             scores = [found.score + next(totals) / (len(found.ids) + 1) ** 0.5 for _, found, _ in pool]

@@ -27,7 +27,7 @@ _POSTS_PER_CANDIDATE, _REPLIES_PER_POST = 4, 4  # that are looked through for th
 # The weights of a score, against 1 for the gain. docs/best.md says how they were chosen.
 _LIKELIHOOD, _SIMILARITY, _SHARED_IDF, _ECHO = 0.3, 6.0, 0.25, 9.0
 _MOST_SHARED_IDF = 8.0
-_WRITTEN_GAIN = 0.3  # search chose a written response for its gain, which therefore overstates it
+_WRITTEN_GAIN = 0.3  # beside a retrieved reply's, since a model overrates what it wrote itself
 _PER_TOKEN = 0.4  # stands in for the likelihood, before the model has read a reply
 
 
@@ -70,8 +70,8 @@ class BestSystem(TrainedSystem):
         pairs = [(source, each.hypothesis.ids) for source, pool in zip(sources, pools, strict=True) for each in pool]
         with lowered_precision(request.settings.precision, self.model.device):
             log_probs, gains = log_probs_and_gains(self.model, pairs)
-        weights = [1 if each.retrieved else _WRITTEN_GAIN for pool in pools for each in pool]
-        totals = iter((gains * weights + _LIKELIHOOD * log_probs).tolist())
+        shares = [_WRITTEN_GAIN if pool[0].retrieved and not each.retrieved else 1 for pool in pools for each in pool]
+        totals = iter((gains.clip(max=gains * shares) + _LIKELIHOOD * log_probs).tolist())
         responses = []
         for post, pool in pausing(zip(request.posts, pools, strict=True)):
             scores = [found.score + next(totals) / (len(found.ids) + 1) ** 0.5 for _, found, _ in pool]
@@ -84,7 +84,7 @@ class BestSystem(TrainedSystem):
         return responses
 
     def _pools(self, request: Request, sources: list[list[int]]) -> Iterator[list[Candidate]]:
-        """Each post's candidates, with different texts. One that is both written and retrieved counts as retrieved."""
+        """Each post's candidates, with different texts. The retrieved come first, even if they were written too."""
         settings, is_banned = request.settings, text_ban(request.settings.banned_words)
         written = self.responder(settings, request.cue)(sources, samples=settings.beam)
         asked = zip(request.posts, request.contexts, sources, written, strict=True)

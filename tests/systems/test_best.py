@@ -8,6 +8,7 @@ from cueword.core.files import checksums, read_json
 from cueword.core.tables import read_table
 from cueword.corpus.held_out import read_held_out
 from cueword.corpus.turns import read_examples
+from cueword.search.guidance import log_probs_and_gains
 from cueword.systems.bundle import open_bundle
 from cueword.systems.description import describe
 from cueword.workspace.lineup import read_lineup
@@ -50,6 +51,16 @@ def test_a_response_depends_on_its_own_post_alone(project, model):
         assert [each.response for each in every(alone)] == [each.response for each in every(found)]
         assert scores == sorted(scores, reverse=True) == pytest.approx([each.score for each in every(alone)], abs=1e-3)
         assert len({each.response for each in every(found)}) == 3
+
+
+def test_a_written_response_loses_most_of_its_gain_beside_retrieved_ones_alone(project):
+    system, post = cueword.load(add_system("best", type="best", model="s2sa")), ["我在山买茶"]
+    alone, beside = (every(system.respond(post, n_best=50, retrieved=count)[0]) for count in (0, 1))
+    whole, written = {each.response: each.score for each in alone}, [each for each in beside if not each.retrieved]
+    (source,) = system.sources(post, [[]], system.settings)
+    _, gains = log_probs_and_gains(system.model, [(source, each.columns["ids"]) for each in written])
+    lost = [0.7 * max(gain, 0) / (len(each.tokens) + 1) ** 0.5 for gain, each in zip(gains, written, strict=True)]
+    assert max(lost) > 0.01 and [whole[each.response] - each.score for each in written] == pytest.approx(lost, abs=1e-3)
 
 
 def test_bans_lengths_and_cues_bind_what_it_retrieves_too(project):

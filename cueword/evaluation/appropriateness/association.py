@@ -40,15 +40,16 @@ class Association:
         """At the median of people's replies. A system that learnt from the same pairs can go far higher at will."""
         return replace(self, ceiling=self(posts, replies).median()[None]) if posts else self
 
-    def nearest(self, posts: Sequence[str], replies: Sequence[str]) -> list[str]:
-        """For each post, the reply to another that goes best with it. There are none if nothing was learnt."""
+    def nearest(self, posts: Sequence[str], replies: Sequence[str], count: int) -> list[str]:
+        """For each of the first `count` posts, the reply to another that goes best with it, if anything was learnt."""
         if not len(self.hashes):
             return []
-        owners = torch.from_numpy(np.unique(posts, return_inverse=True)[1])
-        asked, said = self._directions(posts).double(), self._directions(replies).double()
+        numbers = {post: number for number, post in enumerate(posts)}
+        owners = torch.tensor([numbers[post] for post in posts])
+        asked, said = self._directions(posts[:count]).double(), self._directions(replies).double()
         return [
             replies[int((said @ post).masked_fill_(owners == owner, -1).argmax())]
-            for post, owner in zip(asked, owners, strict=True)
+            for post, owner in zip(asked, owners, strict=False)
         ]
 
     def _directions(self, texts: Sequence[str]) -> Tensor:

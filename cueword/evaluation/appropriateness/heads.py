@@ -17,7 +17,7 @@ from cueword.evaluation.appropriateness.association import Association
 from cueword.evaluation.appropriateness.corruptions import broken_off, corruptions, planted
 from cueword.evaluation.appropriateness.reading import Group
 
-REAL, IRRELEVANT, ILL_FORMED, GENERIC, BROKEN_OFF, DECOY = range(6)  # a decoy is on topic, and no answer
+KINDS = REAL, IRRELEVANT, ILL_FORMED, GENERIC, BROKEN_OFF, DECOY = range(6)  # a decoy is on topic, and no answer
 SIGNALS = 3  # the last features: the next-sentence head's log-odds, the association and the sentence similarity
 CORRUPTED = 1000  # pairs that also get the other kinds of non-answer, which take few examples to learn
 
@@ -27,7 +27,7 @@ Lesson = tuple[Group, list[int]]  # with each response's kind
 def lessons(pairs: Sequence[Group], generic: Sequence[str], association: Association) -> list[Lesson]:
     """Each pair's reply with non-answers to its post. The irrelevant one is the reply of the pair half a list away."""
     random, replies, stock = Random(0), [pair.responses[0] for pair in pairs], cycle(generic)
-    nearest, made = association.nearest([pair.turns[-1] for pair in pairs], replies), []
+    nearest, made = association.nearest([pair.turns[-1] for pair in pairs], replies, CORRUPTED), []
     for number, (turns, (reply,)) in enumerate(pairs):
         wrong = [(replies[number - len(pairs) // 2], IRRELEVANT)]
         if number < CORRUPTED:
@@ -42,7 +42,7 @@ def lessons(pairs: Sequence[Group], generic: Sequence[str], association: Associa
 
 def fit_heads(features: Tensor, kinds: Tensor) -> Tensor:
     """A row for each kind of non-answer: weights, then a bias, that give its log-odds against a real reply."""
-    heads, width = torch.zeros(DECOY, features.shape[1] + 1), (features.shape[1] - SIGNALS) // 2
+    heads, width = torch.zeros(len(KINDS) - 1, features.shape[1] + 1), (features.shape[1] - SIGNALS) // 2
     with one_thread():
         for kind, head in enumerate(heads, IRRELEVANT):
             rows = (kinds == kind) | (kinds == REAL)

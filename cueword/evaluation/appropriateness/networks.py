@@ -22,14 +22,14 @@ from cueword.models.kernels.linear import frozen_linear
 Layer = Callable[[Tensor], Tensor]
 
 MOST_TOKENS = 96  # that are read of a context, from its end, and of a response, from its start
-_MOST_OF_FIRST = 64  # BERT reads the context again with each response
+_MOST_CONTEXT = 64  # BERT reads the context again with each response
 
 
 class Text(NamedTuple):
     ids: list[int]
     start: int = 0  # the position of its first token
     context: int | None = None  # for Llama, the place in the batch of the text that a response follows
-    second: int = 0  # for BERT, how many of its last tokens are the response's
+    response_tokens: int = 0  # for BERT, how many of its last tokens are the response's
 
 
 class Network:
@@ -86,13 +86,13 @@ class Bert(Network):
     def text(self, first: str, second: str | None = None) -> Text:
         """One text, or a context and a response that read each other."""
         said = [] if second is None else [*self._ids(second)[: self._limit], self._end]
-        context = self._ids(first)[-min(self._limit, _MOST_OF_FIRST) :]
-        return Text([self._start, *context, self._end, *said], second=len(said))
+        context = self._ids(first)[-min(self._limit, _MOST_CONTEXT) :]
+        return Text([self._start, *context, self._end, *said], response_tokens=len(said))
 
     def states(self, batch: Sequence[Text]) -> Iterator[tuple[Tensor, ...]]:
         """After each layer, each text's states."""
         positions = (range(len(text.ids)) for text in batch)
-        sides = ([0] * (len(text.ids) - text.second) + [1] * text.second for text in batch)
+        sides = ([0] * (len(text.ids) - text.response_tokens) + [1] * text.response_tokens for text in batch)
         states = self._words[self._joined(text.ids for text in batch)] + self._sides[self._joined(sides)]
         states = self._first_norm(states + self._positions[self._joined(positions)])
         for project, merge, widen, narrow, first_norm, second_norm in self._layers:

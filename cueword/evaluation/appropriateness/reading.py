@@ -43,12 +43,12 @@ def features(bert: Bert, groups: Sequence[Group], threads: int) -> Iterator[Tens
     def read(batch: Batch) -> Tensor:
         layers = list(bert.states(batch))
         inner = zip(batch, layers[(2 * len(layers) - 1) // 3], strict=True)
-        means = torch.stack([states[-text.second :].mean(0) for text, states in inner])
+        means = torch.stack([states[-text.response_tokens :].mean(0) for text, states in inner])
         starts = torch.stack([states[0] for states in layers[-1]])
         return torch.cat([means, starts, bert.follows(starts)[:, None]], dim=1)
 
     pairs = (bert.text(" ".join(turns[-TURNS:]), response) for turns, said in groups for response in said)
-    return _run(bert, read, _filled(bert, pairs), threads)
+    return _run(bert, read, _bert_batches(bert, pairs), threads)
 
 
 def similarities(encoder: Bert, posts: Sequence[str], responses: Sequence[str], threads: int) -> Tensor:
@@ -59,7 +59,7 @@ def similarities(encoder: Bert, posts: Sequence[str], responses: Sequence[str], 
         return torch.stack([each.mean(0) for each in states])
 
     places = {text: place for place, text in enumerate(dict.fromkeys(chain(posts, responses)))}
-    vectors = torch.cat(list(_run(encoder, read, _filled(encoder, map(encoder.text, places)), threads)))
+    vectors = torch.cat(list(_run(encoder, read, _bert_batches(encoder, map(encoder.text, places)), threads)))
     asked, said = (vectors[[places[text] for text in side]] for side in (posts, responses))
     return cosine_similarity(asked, said)
 
@@ -78,7 +78,7 @@ def likelihoods(model: Llama, groups: Sequence[Group], threads: int) -> tuple[Te
     def given(asked: Sequence[Group]) -> Tensor:
         contexts = ("".join(f'"{capitalised(turn)}"\n' for turn in turns[-TURNS:]) + '"' for turns, _ in asked)
         responses = ([f'{capitalised(each)}"' for each in said] for _, said in asked)
-        return torch.cat(list(_run(model, read, _batches(model, zip(contexts, responses, strict=True)), threads)))
+        return torch.cat(list(_run(model, read, _llama_batches(model, zip(contexts, responses, strict=True)), threads)))
 
     _, responses = posts_and_responses(groups)
     places = {text: place for place, text in enumerate(dict.fromkeys(responses))}
@@ -97,7 +97,7 @@ def _run(network: Network, read: Callable[[Batch], Tensor], batches: Iterable[Ba
         yield from tqdm(done, f"Appropriateness ({type(network).__name__})", len(batches), unit=" batches", delay=2)
 
 
-def _filled(network: Bert, texts: Iterable[Text]) -> Iterator[Batch]:
+def _bert_batches(network: Bert, texts: Iterable[Text]) -> Iterator[Batch]:
     batch, tokens = Batch(), 0
     for text in texts:
         batch.append(text)
@@ -108,7 +108,7 @@ def _filled(network: Bert, texts: Iterable[Text]) -> Iterator[Batch]:
         yield batch
 
 
-def _batches(network: Llama, groups: Iterable[tuple[str, Sequence[str]]]) -> Iterator[Batch]:
+def _llama_batches(network: Llama, groups: Iterable[tuple[str, Sequence[str]]]) -> Iterator[Batch]:
     """A group is parted only if it fills two batches, since its context must then be read again."""
     size, batch, tokens = BATCH_TOKENS[network.device.type], Batch(), 0
     for context, responses in groups:

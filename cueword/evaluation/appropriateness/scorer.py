@@ -21,7 +21,7 @@ from cueword.core.files import fingerprint, publishing_folder, write_json
 from cueword.core.runtime import RuntimeSettings
 from cueword.core.settings import Language
 from cueword.evaluation.appropriateness.association import Association, learn_association
-from cueword.evaluation.appropriateness.heads import fit_heads, lessons
+from cueword.evaluation.appropriateness.heads import DECOY, fit_heads, lessons
 from cueword.evaluation.appropriateness.networks import Bert, Llama
 from cueword.evaluation.appropriateness.reading import (
     Group,
@@ -152,7 +152,9 @@ def fit(corpus: Corpus, language: Language, settings: ScorerSettings, runtime: R
     if not heads.isfinite().all():
         raise CuewordError(f"appropriateness.model: {models['model']} gives numbers that are not finite")
     weights, pairs = _weights(models), len(corpus.sample) + len(corpus.others)
-    identity = f"{language}-{fingerprint(FORMAT_VERSION, weights, int8, seeds, generic, corpus)}"
+    # Less the decoys, since a near tie may choose another on another machine.
+    texts = [text for (_, said), kinds in taught for text, kind in zip(said, kinds, strict=True) if kind != DECOY]
+    identity = f"{language}-{fingerprint(FORMAT_VERSION, weights, int8, seeds, corpus, texts)}"
     return Scorer(Description(language, pairs, weights, identity, settings.precision), heads, association, models)
 
 

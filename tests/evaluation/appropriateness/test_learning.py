@@ -8,7 +8,7 @@ from cueword.corpus.dialogue import Example
 from cueword.evaluation.appropriateness import adaptation
 from cueword.evaluation.appropriateness.association import learn_association
 from cueword.evaluation.appropriateness.corruptions import planted
-from cueword.evaluation.appropriateness.heads import DECOY, GENERIC, REAL, fit_heads
+from cueword.evaluation.appropriateness.heads import GENERIC, KINDS, REAL, fit_heads
 from cueword.evaluation.appropriateness.scorer import Scorer
 from cueword.evaluation.appropriateness.settings import ScorerSettings
 from tests.evaluation.synthetic import write_tiny_bert
@@ -40,9 +40,9 @@ def test_no_response_gets_more_credit_for_its_association_than_a_usual_reply():
 def test_a_decoy_is_on_topic_and_answers_another_post():
     posts, replies = ["ask1 p1.", "ask1 p1.", "ask1 p2.", "ask2 p3.", "ask2 p4."], [f"say{n}." for n in "11122"]
     replies = [f"r{place} {reply}" for place, reply in enumerate(replies)]
-    nearest = learn_association(topical_pairs(5000, seed=1)).nearest(posts, replies)
+    nearest = learn_association(topical_pairs(5000, seed=1)).nearest(posts, replies, 5)
     assert nearest[:2] == [replies[2]] * 2 and nearest[2] in replies[:2] and nearest[3:] == [replies[4], replies[3]]
-    assert learn_association([]).nearest(posts, replies) == []
+    assert learn_association([]).nearest(posts, replies, 5) == []
     assert planted("是火锅！", "我去学校", Random(0)) == "我去火锅"
 
 
@@ -67,7 +67,7 @@ def test_what_is_drawn_from_a_corpus(monkeypatch):
 
 
 def test_a_head_is_the_penalised_logistic_regression_that_statsmodels_finds():
-    kinds = torch.arange(DECOY + 1).repeat(200)
+    kinds = torch.tensor(KINDS).repeat(200)
     features = torch.randn(1200, 7, generator=torch.Generator().manual_seed(0)) * 3 + kinds[:, None]
     rows = (kinds == REAL) | (kinds == GENERIC)
     inputs = features[rows, :2].double().numpy()

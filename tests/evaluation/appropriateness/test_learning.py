@@ -34,7 +34,7 @@ def test_no_response_gets_more_credit_for_its_association_than_a_usual_reply():
     posts, replies = zip(*topical_pairs(301, seed=2), strict=True)
     association = learn_association(topical_pairs(5000, seed=1))
     free, capped = association(posts, replies), association.capped(posts, replies)(posts, replies)
-    np.testing.assert_allclose(capped, np.minimum(free, np.median(free)))
+    np.testing.assert_allclose(capped, np.minimum(free.numpy(), np.median(free)))
 
 
 def test_a_decoy_is_on_topic_and_answers_another_post():

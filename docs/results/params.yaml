@@ -99,7 +99,11 @@ training:  # likewise
 # Weights, which are trained if a system uses them. `method` is s2sa, cwdsv, s2sa_pmi, dvs2s or plugins.FILE:CLASS.
 # Any key of `network` or `training` may be added.
 models:
-  s2sa: {method: s2sa, dropout: 0.1, batch_size: 128, optimiser: adamw, learning_rate: 0.006, half_life: 1200, warmup: 0.0, cooldown: 0.0, weight_decay: 1.0e-7, max_epochs: 2, precision: float32}
+  s2sa: {method: s2sa}
+  s2sa_reverse: {method: s2sa, reverse: true, max_epochs: 1}  # predicts posts from responses
+  s2sa_pmi: {method: s2sa_pmi}
+  cwdsv_base: {method: cwdsv, max_epochs: 1}
+  cwdsv_enhanced: {method: cwdsv, decoder_layers: 3}
   transformer:
     method: s2sa
     backbone: transformer
@@ -108,7 +112,24 @@ models:
     decoder_layers: 3
     attention_heads: 4  # must divide `hidden`
     feed_forward: 512  # width of each layer's feed-forward network; 0 is four times `hidden`
-    max_epochs: 2
+  cwdsv_transformer:
+    method: cwdsv
+    backbone: transformer
+    hidden: 192
+    encoder_layers: 1
+    decoder_layers: 3
+    attention_heads: 4
+    feed_forward: 512
+  dvs2s:
+    method: dvs2s
+    init_from: s2sa  # starts from that model's weights
+    content_words: 1000  # chosen for each post, besides the function words
+    predictor_epochs: 1  # the most passes for the word predictor alone
+    max_epochs: 1  # and for joint training
+    joint_rate: 0.1  # joint training's share of the learning rate
+    samples: 5  # vocabularies drawn per pair in joint training
+    missing_penalty: 5.0  # nats lost for a response's token that its vocabulary lacks
+
 finetuned: {}  # Hugging Face models to fine-tune, for systems of `type: pretrained`; docs/pretrained.md explains them
 
 search:  # for every system with one of `models`, unless its entry under `systems` says otherwise
@@ -135,7 +156,16 @@ search:  # for every system with one of `models`, unless its entry under `system
 # A system of your own has `type: plugins.FILE:CLASS`. Any may have a `description`, a line for the report and playground.
 systems:
   s2sa: {model: s2sa}
+  s2sa_mmi: {model: s2sa, reranker: s2sa_reverse, mmi_weight: 1.0}  # λ, the reverse model's share
+  cwdsv_base: {model: cwdsv_base}
   transformer: {model: transformer}
+  cwdsv_diverse:  # not the paper's: fewer safe responses, by the search that docs/method.md explains
+    model: cwdsv_base
+    reranker: s2sa_reverse
+    opening_discount: 0.7
+    distinct_openings: true
+    min_length: 4
+    block_ngram: 1
   retrieval: {type: retrieval}  # gives training responses word for word, so its bundle holds corpus text
   # The recommended one. It often gives a training response too; with `retrieved: 0` it writes them all (docs/best.md).
   best: {type: best, model: transformer, beam: 3, block_ngram: 1}
@@ -177,7 +207,7 @@ appropriateness:  # docs/appropriateness.md explains it
   model: ""  # a Hugging Face name, or a folder that holds a BERT model; "" goes by `language`
   sentence_model: ""  # likewise, or none; "" is all-MiniLM-L6-v2 for English, and otherwise a multilingual one
   language_model: ""  # likewise, or none; "" is SmolLM2-135M for English, and otherwise none
-  pairs: 4000  # the most training pairs that BERT reads to adapt the scorer; 0 ignores the corpus
+  pairs: 2000  # the most training pairs that BERT reads to adapt the scorer; 0 ignores the corpus
   precision: int8  # or int8, which is quicker on a CPU and moves scores a little
 
 bertscore:

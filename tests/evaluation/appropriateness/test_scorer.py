@@ -43,22 +43,19 @@ def test_a_score_does_not_depend_on_what_else_is_scored(scorer, monkeypatch):
 
 
 def test_a_response_without_words_scores_nothing_and_odd_text_is_scored(scorer):
+    long = "".join(map(chr, range(0x5000, 0x7000)))
     scores = scorer.score(
-        [[]] * 6,
-        ["吃什么"] * 4 + ["", "吃" * 9000],
-        [
-            "",
-            " \u200b",
-            "？！…",
-            "😂\ud83d",
-            "米饭",
-            "".join(FOODS + PLACES) + "吃" + "".join(map(chr, range(0x5000, 0x7000))),
-        ],
+        [[]] * 6, ["吃什么"] * 4 + ["", "吃" * 9000], ["", " \u200b", "？！…", "😂\ud83d", "米饭", long]
     )
     assert not scores[:3].any() and (scores[3:] > 0).all() and (scores < 1).all()
     assert scorer.score([], [], []).shape == (0,)
     with pytest.raises(CuewordError, match="1 contexts, 1 posts and 2 responses"):
         scorer.score([[]], ["吃什么"], ["米饭", "面条"])
+
+
+def test_a_plain_echo_or_loop_scores_nothing_and_a_shared_word_does_not(scorer):
+    echo, loop, sharing = scorer.score([[]] * 3, POSTS, [POSTS[0], "面条" * 9000, "北京的烤鸭很香"])
+    assert echo == loop == 0 < sharing
 
 
 def test_the_files_are_the_same_in_any_order_and_on_any_threads_and_hold_no_text(scorer, settings, tmp_path):
